@@ -1,0 +1,1 @@
+//! Criterion benches, and outside filters as bloomlab variants.

@@ -1,0 +1,1 @@
+//! Sizes and measures membership filters, and explains which to pick.

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    bloomlab_cli::run(bloomlab_cli::Registry::builtin())
+}

@@ -1,0 +1,1 @@
+//! Interchangeable SIMD membership filters: Bloom, cuckoo, binary fuse, Ribbon and more.

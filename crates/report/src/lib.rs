@@ -1,0 +1,1 @@
+//! Draws bloomlab's result rows as SVG charts and an HTML page.

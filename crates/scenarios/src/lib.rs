@@ -1,0 +1,1 @@
+//! Filters at work: LSM reads, joins, caches and deduplication, counted.
