@@ -2,5 +2,8 @@
 
 pub mod column;
 pub mod keys;
+pub mod machine;
+pub mod manifest;
 pub mod quantity;
 pub mod registry;
+pub mod table;

@@ -1,0 +1,108 @@
+//! `run.json`: what was run, by which build and on what machine.
+
+use std::fmt;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use atomic_write_file::AtomicWriteFile;
+use serde::{Deserialize, Serialize};
+
+use crate::column::Column;
+use crate::machine::Machine;
+
+/// The manifest, in a run's folder.
+pub const MANIFEST_FILE: &str = "run.json";
+/// The rows, in a run's folder.
+pub const RESULTS_FILE: &str = "results.csv";
+/// The verbatim copy of the spec, in a run's folder.
+pub const SPEC_FILE: &str = "spec.toml";
+
+/// Everything needed to cite or repeat a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The spec's file name without its extension, which also names the run's folder.
+    pub name: String,
+    pub question: String,
+    /// The spec's path as it was given to `bloomlab run`.
+    pub spec_path: String,
+    pub spec_text: String,
+    pub seed: u64,
+    /// The version of bloomlab.
+    pub version: String,
+    pub compiler: String,
+    pub machine: Machine,
+    /// A digest of the spec's settings, the files that it names and the program that ran it.
+    /// Rows are only ever mixed with rows of the same fingerprint.
+    pub fingerprint: String,
+    /// Set when the folder holds only a part of the cells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Time spent measuring.
+    pub seconds: f64,
+    /// The most memory that the process had held when the run ended, where the system tells.
+    pub peak_memory_bytes: Option<u64>,
+    /// The columns of `results.csv`, in order.
+    pub columns: Vec<Column>,
+}
+
+impl Manifest {
+    /// Reads the manifest of the run in `folder`.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(MANIFEST_FILE);
+        let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        serde_json::from_slice(&text)
+            .with_context(|| format!("{} was not written by `bloomlab run`", path.display()))
+    }
+
+    /// Writes the manifest into `folder`, all or nothing.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        write_atomically(&folder.join(MANIFEST_FILE), text.as_bytes())
+    }
+
+    /// The column called `name`.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+}
+
+/// Replaces the file at `path`, or leaves it as it was.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(bytes)?;
+        file.commit()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Part `index` of a sweep split into `count` parts, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let parse = || {
+            let (index, count) = text.split_once('/')?;
+            let (index, count) = (index.trim().parse().ok()?, count.trim().parse().ok()?);
+            (1..=count)
+                .contains(&index)
+                .then_some(Self { index, count })
+        };
+        parse().context("a shard is written I/N with I from 1 to N, such as 1/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
