@@ -1,1 +1,86 @@
-//! Draws bloomlab's result rows as SVG charts and an HTML page.
+//! Draws bloomlab's result rows as SVG charts and an HTML page. It measures nothing.
+//!
+//! Charts pick columns by name and learn the rest from each [`Column`], so a new experiment needs
+//! no code here.
+
+mod cell;
+mod chart;
+mod compare;
+mod notation;
+mod page;
+mod render;
+mod run;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use bloomlab_runner::column::Column;
+
+pub use crate::cell::Cell;
+pub use crate::compare::{
+    ChangedCell, ChangedFigure, Comparison, Difference, RunComparison, TimingSummary, compare,
+};
+use crate::page::{PAGE_FILE, Page};
+pub use crate::run::Reading;
+use crate::run::{Run, find_runs, relative_name};
+
+/// What [`report`] wrote.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub page: PathBuf,
+    pub runs: usize,
+    pub charts: usize,
+    /// The rows that lost a key or disagree with their formula.
+    pub disagreements: usize,
+    /// Why a run or a chart is missing from the page.
+    pub problems: Vec<anyhow::Error>,
+}
+
+/// Checks a spec's `[[chart]]` tables against the columns that its run will have.
+///
+/// An error starts with the line of the mistake. The caller adds the spec's path.
+pub fn check_charts(spec_text: &str, columns: &[Column]) -> Result<()> {
+    chart::parse(spec_text, columns).map(drop)
+}
+
+/// Draws the charts of the one run in `folder`, and returns their paths.
+pub fn render(folder: &Path) -> Result<Vec<PathBuf>> {
+    let rendered = render::render_run(&Run::read(folder)?);
+    if let Some(mistake) = rendered.mistakes.into_iter().next() {
+        return Err(mistake);
+    }
+    Ok(rendered
+        .drawings
+        .iter()
+        .map(|it| folder.join(&it.file_name))
+        .collect())
+}
+
+/// Redraws the charts of every run in `root`, and writes `root/index.html`.
+///
+/// A run that cannot be read or drawn is one of [`Report::problems`], and does not stop the rest.
+pub fn report(root: &Path) -> Result<Report> {
+    let mut report = Report {
+        page: root.join(PAGE_FILE),
+        ..Report::default()
+    };
+    let mut page = Page::default();
+    for folder in find_runs(root)? {
+        match Run::read(&folder) {
+            Ok(run) => {
+                let rendered = render::render_run(&run);
+                report.runs += 1;
+                report.charts += rendered.drawings.len();
+                report.problems.extend(rendered.mistakes);
+                page.add_run(&relative_name(root, &folder), &run, rendered.drawings);
+            }
+            Err(problem) => report.problems.push(problem),
+        }
+    }
+    for problem in &report.problems {
+        page.add_problem(problem);
+    }
+    page.write(&report.page)?;
+    report.disagreements = page.alarms();
+    Ok(report)
+}

@@ -1,0 +1,51 @@
+//! A row named by its settings, for a list of rows that need attention.
+
+use std::fmt;
+
+use bloomlab_runner::column::Column;
+use bloomlab_runner::table::Row;
+use serde::{Serialize, Serializer};
+
+use crate::notation::Notation;
+use crate::run::Value;
+
+/// The settings that tell one row from the others. As JSON, an object of the cells as in the CSV.
+#[derive(Debug)]
+pub struct Cell(Vec<Setting>);
+
+#[derive(Debug)]
+struct Setting {
+    axis: String,
+    in_csv: String,
+    written: String,
+}
+
+impl Cell {
+    pub(crate) fn new(row: Row, axes: &[&Column]) -> Self {
+        let settings = axes.iter().map(|axis| Setting {
+            axis: axis.name.clone(),
+            in_csv: row.text(&axis.name).to_owned(),
+            written: Notation::of(axis).write_setting(Value::of(row, axis)),
+        });
+        Self(settings.filter(|it| !it.written.is_empty()).collect())
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let settings = self
+            .0
+            .iter()
+            .map(|it| format!("{} = {}", it.axis, it.written));
+        match settings.collect::<Vec<_>>() {
+            settings if settings.is_empty() => formatter.write_str("the only cell"),
+            settings => formatter.write_str(&settings.join(", ")),
+        }
+    }
+}
+
+impl Serialize for Cell {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|it| (&it.axis, &it.in_csv)))
+    }
+}

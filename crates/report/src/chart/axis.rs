@@ -1,0 +1,325 @@
+//! A numeric axis: its range, where a figure falls on it, and its ticks.
+
+use std::collections::BTreeSet;
+
+use bloomlab_runner::column::{Column, Role, Scale};
+
+use super::settings::AxisSettings;
+use crate::notation::{Notation, round};
+use crate::run::{Finite, Reading};
+
+/// Magnitudes are held within this and its inverse, so that no arithmetic on them overflows.
+const LARGEST: f64 = 1e150;
+/// The share of the range left free at each end, so that no marker sits on the frame.
+const MARGIN: f64 = 0.04;
+/// A wider one below upper bounds, for their arrows.
+const ARROW_MARGIN: f64 = 0.1;
+const MOST_SWEPT_TICKS: usize = 9;
+
+pub struct Axis {
+    log: bool,
+    /// The ends, as logarithms on a log scale.
+    start: f64,
+    end: f64,
+    notation: Notation,
+    whole_numbers: bool,
+    /// The values of a short sweep, which make the best ticks.
+    swept: Vec<f64>,
+}
+
+/// How a figure shows on an axis, at a share of its length.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    At(f64),
+    /// Nothing was seen, so the figure is no more than this.
+    AtMost(f64),
+    /// Zero or less, on a log scale.
+    BelowScale,
+}
+
+impl Place {
+    pub fn share(self) -> f64 {
+        match self {
+            Self::At(share) | Self::AtMost(share) => share,
+            Self::BelowScale => ARROW_MARGIN * 0.65,
+        }
+    }
+
+    pub fn is_exact(self) -> bool {
+        matches!(self, Self::At(_))
+    }
+
+    pub fn is_visible(self) -> bool {
+        (-1e-9..=1.0 + 1e-9).contains(&self.share())
+    }
+}
+
+pub struct Tick {
+    pub share: f64,
+    pub label: String,
+}
+
+impl Axis {
+    /// An axis for `readings` of `column`. A linear one starts at zero if `from_zero`, or if the
+    /// readings come near it.
+    pub fn new(
+        column: &Column,
+        settings: &AxisSettings,
+        readings: &[Reading],
+        from_zero: bool,
+    ) -> Self {
+        let log = settings.scale.unwrap_or(column.scale) == Scale::Log;
+        let mut axis = Self {
+            log,
+            start: 0.0,
+            end: 1.0,
+            notation: settings.notation.unwrap_or(Notation::of(column)),
+            whole_numbers: false,
+            swept: Vec::new(),
+        };
+        let numbers = readings.iter().flat_map(|reading| reading.numbers());
+        let numbers: BTreeSet<_> = numbers.filter(|&it| axis.admits(it)).map(Finite).collect();
+        axis.whole_numbers = numbers.iter().all(|number| number.0.fract() == 0.0);
+        if column.role == Role::Axis && numbers.len() <= MOST_SWEPT_TICKS {
+            axis.swept = numbers.iter().map(|number| number.0).collect();
+        }
+
+        let [least, most] = [numbers.first(), numbers.last()]
+            .map(|end| end.map_or(0.0, |number| axis.forward(number.0)));
+        let near_zero = from_zero || (column.role != Role::Axis && least <= 0.4 * most);
+        let (least, most) = match !log && near_zero {
+            true => (least.min(0.0), most.max(0.0)),
+            false => (least, most),
+        };
+        let [min, max] = [settings.min, settings.max].map(|end| end.map(|it| axis.forward(it)));
+        let least = min.unwrap_or(least.min(max.unwrap_or(least)));
+        let most = max.unwrap_or(most.max(least));
+
+        let arrows = readings
+            .iter()
+            .filter_map(|&it| axis.place(it))
+            .any(|it| !it.is_exact());
+        let span = most - least;
+        let (below, above) = if span <= 1e-9 * most.abs().max(1.0 / LARGEST) {
+            let around = if log || most == 0.0 {
+                1.0
+            } else {
+                most.abs() / 2.0
+            };
+            (around, around)
+        } else {
+            (
+                span * if arrows { ARROW_MARGIN * 1.2 } else { MARGIN },
+                span * MARGIN,
+            )
+        };
+        let rests_on_zero = !log && near_zero && least == 0.0 && !arrows;
+        axis.start = min.unwrap_or(if rests_on_zero { 0.0 } else { least - below });
+        axis.end = max.filter(|&max| max > axis.start).unwrap_or(most + above);
+        axis
+    }
+
+    fn admits(&self, number: f64) -> bool {
+        !self.log || number > 0.0
+    }
+
+    fn forward(&self, number: f64) -> f64 {
+        match self.log {
+            true => number.clamp(1.0 / LARGEST, LARGEST).log10(),
+            false => number.clamp(-LARGEST, LARGEST),
+        }
+    }
+
+    /// The value at a share of the axis's length.
+    pub fn value(&self, share: f64) -> f64 {
+        let position = self.start + share * (self.end - self.start);
+        if self.log {
+            10f64.powf(position)
+        } else {
+            position
+        }
+    }
+
+    /// The share of the axis's length at which `number` falls, which may be outside 0 to 1.
+    pub fn share(&self, number: f64) -> Option<f64> {
+        let share = (self.forward(number) - self.start) / (self.end - self.start);
+        self.admits(number).then_some(share.clamp(-1e3, 1e3))
+    }
+
+    pub fn place(&self, reading: Reading) -> Option<Place> {
+        let bound = reading
+            .high
+            .filter(|&high| high > 0.0)
+            .and_then(|high| self.share(high));
+        match reading.value {
+            Some(value) if self.admits(value) => self.share(value).map(Place::At),
+            Some(_) => Some(bound.map_or(Place::BelowScale, Place::AtMost)),
+            None => bound.map(Place::AtMost),
+        }
+    }
+
+    /// The ends of the interval around an exact figure, cut off at the ends of the axis.
+    pub fn interval(&self, reading: Reading) -> Option<[f64; 2]> {
+        self.place(reading).filter(|place| place.is_exact())?;
+        let ends = [reading.low?, reading.high?];
+        Some(ends.map(|end| self.share(end).unwrap_or(0.0).clamp(0.0, 1.0)))
+    }
+
+    /// A figure in the axis's notation.
+    pub fn write(&self, number: f64) -> String {
+        self.notation.write(number, 3)
+    }
+
+    /// The most ticks for which each label has the `room` that it needs on an axis `length` long.
+    pub fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
+        let fit = |ticks: &Vec<Tick>| {
+            ticks.windows(2).all(|pair| {
+                let needed = (room(&pair[0].label) + room(&pair[1].label)) / 2.0;
+                (pair[1].share - pair[0].share) * length >= needed
+            })
+        };
+        let first_fit = |sets: Vec<Vec<f64>>| sets.iter().map(|set| self.label(set)).find(fit);
+        let round_sweep = self.swept.iter().all(|&value| round(value, 3) == value);
+        let swept = first_fit(vec![self.swept.clone()]).filter(|_| round_sweep);
+        let decades = || first_fit(self.log_sets()).filter(|_| self.log);
+        let swept = swept.filter(|ticks| ticks.len() == 1 || self.log && ticks.len() > 1);
+        swept
+            .or_else(|| decades().filter(|ticks| ticks.len() > 2 || self.end - self.start > 1.0))
+            .or_else(|| first_fit(self.linear_sets()))
+            .unwrap_or_default()
+    }
+
+    /// Unlabelled marks at 2 to 9 times each power of ten, where there is room for them.
+    pub fn minor_ticks(&self, length: f64) -> Vec<f64> {
+        if !self.log || length / (self.end - self.start) < 36.0 {
+            return Vec::new();
+        }
+        let values = self.decades(1, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]);
+        self.label(&values).iter().map(|tick| tick.share).collect()
+    }
+
+    fn label(&self, values: &[f64]) -> Vec<Tick> {
+        let shown = values
+            .iter()
+            .filter_map(|&value| Some((value, self.share(value)?)));
+        let shown: Vec<_> = shown
+            .filter(|&(_, share)| Place::At(share).is_visible())
+            .collect();
+        let notation = shown
+            .iter()
+            .fold(self.notation, |it, &(value, _)| it.down_to(value));
+        let tick = |&(value, share)| Tick {
+            share,
+            label: notation.write(value, 12),
+        };
+        shown.iter().map(tick).collect()
+    }
+
+    fn decades(&self, stride: i32, multiples: &[f64]) -> Vec<f64> {
+        let powers = self.start.floor() as i32..=self.end.ceil() as i32;
+        let powers = powers.filter(|power| power % stride == 0);
+        powers
+            .flat_map(|power| multiples.iter().map(move |it| it * 10f64.powi(power)))
+            .collect()
+    }
+
+    /// From dense to sparse.
+    fn log_sets(&self) -> Vec<Vec<f64>> {
+        let fine = [
+            self.decades(1, &[1.0, 2.0, 5.0]),
+            self.decades(1, &[1.0, 3.0]),
+        ];
+        let coarse = [1, 2, 3, 6, 10, 20, 50, 100].map(|stride| self.decades(stride, &[1.0]));
+        let fine = fine.into_iter().filter(|_| self.end - self.start < 3.0);
+        fine.chain(coarse).collect()
+    }
+
+    /// From dense to sparse.
+    fn linear_sets(&self) -> Vec<Vec<f64>> {
+        let (least, most) = (self.value(0.0), self.value(1.0));
+        let unit = 10f64.powf(((most - least) / 12.0).log10().floor());
+        let steps = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0]
+            .map(|it| it * unit)
+            .into_iter();
+        let steps = steps.filter(|step| (most - least) / step <= 12.0);
+        let multiples = |step: f64| {
+            let first = (least / step).floor();
+            (0..=14)
+                .map(|index| (first + f64::from(index)) * step)
+                .collect()
+        };
+        steps
+            .filter(|&step| step > 0.99 || !self.whole_numbers)
+            .map(multiples)
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn labels(name: &str, scale: Scale, values: &[f64]) -> String {
+        let column = Column {
+            name: name.into(),
+            label: String::new(),
+            role: Role::Figure,
+            scale,
+            interval: None,
+            model: None,
+        };
+        let exact = |&value| Reading {
+            value: Some(value),
+            ..Reading::default()
+        };
+        let readings: Vec<_> = values.iter().map(exact).collect();
+        let axis = Axis::new(&column, &AxisSettings::default(), &readings, false);
+        let ticks = axis.ticks(300.0, |_| 36.0).into_iter();
+        ticks.map(|tick| tick.label).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn ticks_are_round_and_in_the_readers_units() {
+        assert_eq!(labels("n", Scale::Log, &[1e3, 1e7]), "1k 10k 100k 1M 10M");
+        assert_eq!(labels("fpr", Scale::Log, &[1e-4, 0.1]), "0.01% 0.1% 1% 10%");
+        assert_eq!(
+            labels("fpr", Scale::Log, &[1e-9, 1e-5]),
+            "1e-9 1e-8 1e-7 1e-6 1e-5"
+        );
+        assert_eq!(
+            labels("fpr", Scale::Log, &[0.009, 0.012]),
+            "0.9% 0.95% 1% 1.05% 1.1% 1.15% 1.2%"
+        );
+        assert_eq!(
+            labels("ns", Scale::Linear, &[1.5, 31.0]),
+            "0 5 10 15 20 25 30"
+        );
+        assert_eq!(labels("k", Scale::Linear, &[1.0, 3.0]), "0 1 2 3");
+    }
+
+    #[test]
+    fn any_values_give_an_axis_with_ticks() {
+        let extremes = [
+            f64::MIN,
+            -1.0,
+            0.0,
+            5e-324,
+            1e-300,
+            1.0,
+            1.0 + 1e-15,
+            f64::MAX,
+        ];
+        for scale in [Scale::Linear, Scale::Log] {
+            for (low, high) in extremes
+                .iter()
+                .flat_map(|&low| extremes.map(|high| (low, high)))
+            {
+                let labels = labels("ns", scale, &[low, high]);
+                assert!(
+                    !labels.is_empty() && !labels.contains("NaN"),
+                    "{scale:?} {low} {high}"
+                );
+            }
+        }
+    }
+}

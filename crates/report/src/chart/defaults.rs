@@ -1,0 +1,52 @@
+//! The charts of a spec that asks for none.
+
+use bloomlab_runner::column::{Column, Role, Scale};
+
+use super::factor::Factor;
+use super::settings::Chart;
+use crate::run::{Reading, Run, SEED, VARIANT, is_companion, is_measured};
+
+/// How many figures are drawn when none stands out by having a formula or an interval.
+const PLAIN_FIGURES: usize = 4;
+
+/// A chart for each main figure and one for the timings, all against the longest sweep.
+pub fn charts(run: &Run) -> Vec<Chart<'_>> {
+    let Some(x) = longest_sweep(run) else {
+        return Vec::new();
+    };
+    let figures = main_columns(run, Role::Figure).into_iter();
+    let mut charts: Vec<_> = figures.map(|y| Chart::new(x, vec![y])).collect();
+    let timings = main_columns(run, Role::Timing);
+    if !timings.is_empty() {
+        charts.push(Chart::new(x, timings));
+    }
+    charts
+}
+
+/// Prefers numbers to names, and leaves the variant to the series if anything else is swept.
+fn longest_sweep(run: &Run) -> Option<&Column> {
+    let rows: Vec<_> = run.table.rows().collect();
+    let axes = run.columns().iter().filter(|it| it.role == Role::Axis);
+    axes.rev().max_by_key(|column| {
+        let levels = Factor::new(column, &rows).levels.len();
+        let swept = levels > 1 && column.name != VARIANT;
+        let numeric = column.scale != Scale::Category && column.name != SEED;
+        (swept, swept && numeric, column.name == VARIANT, levels)
+    })
+}
+
+fn main_columns(run: &Run, role: Role) -> Vec<&Column> {
+    let measured = run.columns().iter().filter(|column| {
+        column.role == role
+            && is_measured(column)
+            && !is_companion(column, run.columns())
+            && run
+                .table
+                .rows()
+                .any(|row| Reading::of(row, column).is_known())
+    });
+    let (main, mut plain): (Vec<_>, Vec<_>) =
+        measured.partition(|column| column.interval.is_some() || column.model.is_some());
+    plain.truncate(PLAIN_FIGURES);
+    if main.is_empty() { plain } else { main }
+}

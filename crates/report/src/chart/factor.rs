@@ -1,0 +1,105 @@
+//! A column seen as a few distinct values, by which rows are grouped.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bloomlab_runner::column::Column;
+use bloomlab_runner::table::Row;
+
+use crate::notation::Notation;
+use crate::run::{OPTIONS, Value};
+
+/// A position among a factor's values. `None` where the row lacks the axis, as cuckoo lacks k.
+pub type Level = Option<usize>;
+
+#[derive(Clone)]
+pub struct Factor<'a> {
+    pub column: &'a Column,
+    /// Numbers in ascending order, then names in the order of the rows, which is the spec's.
+    pub levels: Vec<Value<'a>>,
+    of_row: Vec<Level>,
+}
+
+impl<'a> Factor<'a> {
+    pub fn new(column: &'a Column, rows: &[Row<'a>]) -> Self {
+        let values = rows.iter().map(|&row| match Value::of(row, column) {
+            // No options is one choice of options, and does not stand for all the others.
+            Value::Empty if column.name == OPTIONS => Value::Text(""),
+            value => value,
+        });
+        let values: Vec<_> = values.collect();
+        let mut seen = BTreeSet::from([Value::Empty]);
+        let mut levels: Vec<_> = values
+            .iter()
+            .copied()
+            .filter(|&it| seen.insert(it))
+            .collect();
+        levels.sort_by_key(|&value| match value {
+            Value::Text(_) => Value::Text(""),
+            number => number,
+        });
+        let positions: BTreeMap<_, _> = levels.iter().zip(0..).collect();
+        let of_row = values.iter().map(|it| positions.get(it).copied()).collect();
+        Self {
+            column,
+            levels,
+            of_row,
+        }
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.column.name == name
+    }
+
+    pub fn level(&self, row: usize) -> Level {
+        self.of_row[row]
+    }
+
+    pub fn varies(&self) -> bool {
+        self.of_row.iter().any(|&level| level != self.of_row[0])
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        self.levels.iter().all(|level| level.number().is_some())
+    }
+
+    /// "10M"
+    pub fn value(&self, level: Level) -> String {
+        let value = level.map_or(Value::Empty, |level| self.levels[level]);
+        Notation::of(self.column).write_setting(value)
+    }
+
+    /// "n = 10M"
+    pub fn setting(&self, level: Level) -> String {
+        match self.value(level) {
+            value if value.is_empty() || self.is(OPTIONS) => value,
+            value => format!("{} = {value}", self.column.name),
+        }
+    }
+
+    /// A name speaks for itself, and a number or a yes needs its column's.
+    pub fn label(&self, level: Level) -> String {
+        match level.map(|level| self.levels[level]) {
+            Some(Value::Text(name)) if !["true", "false"].contains(&&*name.to_lowercase()) => {
+                name.to_owned()
+            }
+            _ => self.setting(level),
+        }
+    }
+}
+
+/// The levels of one row.
+pub fn key<'f, 'a: 'f>(
+    factors: impl IntoIterator<Item = &'f Factor<'a>>,
+    row: usize,
+) -> Vec<Level> {
+    factors
+        .into_iter()
+        .map(|factor| factor.level(row))
+        .collect()
+}
+
+/// The parts that say something, as one phrase.
+pub fn phrase(parts: impl IntoIterator<Item = String>) -> String {
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join(", ")
+}

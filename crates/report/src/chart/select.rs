@@ -1,0 +1,57 @@
+//! The rows that a chart's `where` and `except` leave.
+
+use anyhow::{Context, Result};
+use bloomlab_runner::column::Role;
+use bloomlab_runner::table::Row;
+
+use super::factor::Factor;
+use super::parse::pick;
+use super::settings::Filter;
+use crate::run::{Run, Value};
+
+/// Spreadsheets keep 15 digits, so a number may come back slightly changed.
+const SAME_NUMBER: f64 = 1e-12;
+
+pub fn select<'a>(run: &'a Run, filters: &[Filter<'a>]) -> Result<Vec<Row<'a>>> {
+    let rows: Vec<_> = run.table.rows().collect();
+    let mut kept = vec![true; rows.len()];
+    for filter in filters {
+        let factor = Factor::new(filter.column, &rows);
+        let mut named = vec![false; factor.levels.len()];
+        for value in &filter.values {
+            match level_of(&factor, value) {
+                Ok(level) => named[level] = true,
+                // What is to be left out may be absent, as a SIMD level is on another machine.
+                Err(_) if !filter.keep || named.is_empty() => {}
+                Err(error) => return Err(error).context(format!("line {}: where", filter.line)),
+            }
+        }
+        for (row, kept) in kept.iter_mut().enumerate() {
+            *kept &= match factor.level(row) {
+                Some(level) => named[level] == filter.keep,
+                // A cell that lacks an axis stands for every value of it.
+                None => filter.column.role == Role::Axis || !filter.keep,
+            };
+        }
+    }
+    let rows = rows.into_iter().zip(kept);
+    Ok(rows.filter_map(|(row, kept)| kept.then_some(row)).collect())
+}
+
+fn level_of(factor: &Factor, text: &str) -> Result<usize> {
+    if let Some(wanted) = Value::parse(text.trim()).number() {
+        let same = |number: f64| (number - wanted).abs() <= SAME_NUMBER * wanted.abs();
+        let mut numbers = factor.levels.iter().map(|level| level.number());
+        if let Some(level) = numbers.position(|number| number.is_some_and(same)) {
+            return Ok(level);
+        }
+    }
+    let values: Vec<_> = (0..factor.levels.len())
+        .map(|it| factor.value(Some(it)))
+        .collect();
+    pick(
+        &factor.column.name,
+        text,
+        values.iter().map(String::as_str).zip(0..),
+    )
+}

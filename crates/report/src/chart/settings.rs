@@ -1,0 +1,117 @@
+//! What one chart is to show, with its column names resolved.
+
+use bloomlab_runner::column::{Column, Scale};
+
+use crate::notation::Notation;
+
+#[derive(Clone, Debug)]
+pub struct Chart<'a> {
+    /// The file name, without `.svg`.
+    pub name: String,
+    pub title: Option<String>,
+    pub kind: Option<Kind>,
+    pub x: &'a Column,
+    /// Never empty.
+    pub y: Vec<&'a Column>,
+    pub y_as: Several,
+    pub x_axis: AxisSettings,
+    pub y_axis: AxisSettings,
+    pub series: Option<Vec<&'a Column>>,
+    pub along: Option<&'a Column>,
+    pub filters: Vec<Filter<'a>>,
+    pub model: bool,
+    pub baseline: Option<&'a Column>,
+    pub reference: Option<f64>,
+    pub bound: bool,
+    pub lowest: Option<&'a Column>,
+    pub size: Option<Size>,
+    pub panels_per_row: Option<usize>,
+}
+
+impl<'a> Chart<'a> {
+    pub fn new(x: &'a Column, y: Vec<&'a Column>) -> Self {
+        Self {
+            name: file_stem(&format!("{}-by-{}", y[0].name, x.name)),
+            title: None,
+            kind: None,
+            x,
+            y,
+            y_as: Several::Panels,
+            x_axis: AxisSettings::default(),
+            y_axis: AxisSettings::default(),
+            series: None,
+            along: None,
+            filters: Vec::new(),
+            model: true,
+            baseline: None,
+            reference: None,
+            bound: false,
+            lowest: None,
+            size: None,
+            panels_per_row: None,
+        }
+    }
+
+    pub fn x_scale(&self) -> Scale {
+        self.x_axis.scale.unwrap_or(self.x.scale)
+    }
+
+    pub fn y_scale(&self, y: &Column) -> Scale {
+        self.y_axis.scale.unwrap_or(y.scale)
+    }
+}
+
+/// `text` with all but letters, digits, `-` and `_` replaced, so that it names a file anywhere.
+pub fn file_stem(text: &str) -> String {
+    text.replace(|c: char| !c.is_alphanumeric() && c != '_', "-")
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Lines,
+    Points,
+    Frontier,
+    Bars,
+    Dots,
+    Map,
+}
+
+impl Kind {
+    /// Whether x names things rather than measures them.
+    pub fn has_categories(self) -> bool {
+        matches!(self, Self::Bars | Self::Dots | Self::Map)
+    }
+}
+
+/// How several `y` columns share a chart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Several {
+    Panels,
+    Series,
+}
+
+/// What a spec says of one axis. The rest follows from the column and its values.
+#[derive(Clone, Debug, Default)]
+pub struct AxisSettings {
+    pub label: Option<String>,
+    pub scale: Option<Scale>,
+    pub notation: Option<Notation>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
+
+/// One entry of `where` or `except`.
+#[derive(Clone, Debug)]
+pub struct Filter<'a> {
+    pub column: &'a Column,
+    pub values: Vec<String>,
+    pub keep: bool,
+    pub line: usize,
+}
+
+/// In pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Size {
+    pub width: f64,
+    pub height: f64,
+}

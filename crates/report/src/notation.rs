@@ -1,0 +1,126 @@
+//! Numbers as a reader wants them: 10M, 0.01%, 256 MB.
+
+use bloomlab_runner::column::Column;
+use bloomlab_runner::quantity::Count;
+
+use crate::run::{Reading, Value};
+
+/// Below this, a percentage is mostly zeros.
+const SMALLEST_PERCENT: f64 = 0.99e-6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Notation {
+    Number,
+    Percent,
+    Bytes,
+    Scientific,
+}
+
+impl Notation {
+    /// What the words of a column's name say that it holds.
+    pub fn of(column: &Column) -> Self {
+        let name = column.name.as_str();
+        let has = |word| name.split('_').any(|part| part == word);
+        if has("fpr") || has("rate") || has("share") || name.contains("hit_ratio") {
+            Self::Percent
+        } else if has("bytes") {
+            Self::Bytes
+        } else {
+            Self::Number
+        }
+    }
+
+    /// The notation in which to write every number down to `smallest` alike.
+    pub fn down_to(self, smallest: f64) -> Self {
+        let least = match self {
+            Self::Percent => SMALLEST_PERCENT,
+            _ => SMALLEST_PERCENT * 100.0,
+        };
+        if smallest != 0.0 && smallest.abs() < least {
+            Self::Scientific
+        } else {
+            self
+        }
+    }
+
+    /// Writes `value` to at most `digits` significant digits.
+    pub fn write(self, value: f64, digits: usize) -> String {
+        let value = round(value, digits);
+        let scaled = |units: [&str; 5]| {
+            let step = (1..5).filter(|&i| value.abs() >= 1e3f64.powi(i)).count();
+            let mantissa = round(value / 1e3f64.powi(step as i32), digits);
+            format!("{mantissa}{}", units[step])
+        };
+        match self.down_to(value) {
+            _ if value == 0.0 => "0".into(),
+            _ if value.abs() >= 1e15 => format!("{value:e}"),
+            Self::Scientific => format!("{value:e}"),
+            Self::Percent => format!("{}%", round(value * 100.0, digits)),
+            Self::Number => scaled(["", "k", "M", "B", "T"]),
+            Self::Bytes => scaled([" B", " kB", " MB", " GB", " TB"]),
+        }
+    }
+
+    /// Writes a figure, or its upper bound if nothing was seen.
+    pub fn write_reading(self, reading: Reading) -> String {
+        match (reading.value, reading.high) {
+            (Some(value), _) => self.write(value, 3),
+            (None, Some(high)) => format!("< {}", self.write(high, 3)),
+            (None, None) => "unknown".into(),
+        }
+    }
+
+    /// Writes a setting: whole numbers exactly, since 65,536 is not 65.5k.
+    pub fn write_setting(self, value: Value) -> String {
+        match value {
+            Value::Empty => String::new(),
+            Value::Text(text) => text.to_owned(),
+            Value::Number(number) => {
+                let count = number.0 as u64;
+                if self == Self::Number && count as f64 == number.0 {
+                    Count(count).to_string()
+                } else {
+                    self.write(number.0, 6)
+                }
+            }
+        }
+    }
+}
+
+/// `value` to `digits` significant digits.
+pub fn round(value: f64, digits: usize) -> f64 {
+    let rounded = format!("{value:.*e}", digits - 1).parse();
+    rounded
+        .ok()
+        .filter(|it: &f64| it.is_finite())
+        .unwrap_or(value)
+}
+
+/// "1 row", "3 rows".
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", Count(count as u64).grouped())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short_and_free_of_binary_noise() {
+        for (notation, value, text) in [
+            (Notation::Number, 1e3, "1k"),
+            (Notation::Number, 1e7, "10M"),
+            (Notation::Number, 999_999.0, "1M"),
+            (Notation::Number, -2.5e9, "-2.5B"),
+            (Notation::Number, 0.1 + 0.2, "0.3"),
+            (Notation::Number, 1e20, "1e20"),
+            (Notation::Percent, 1e-4, "0.01%"),
+            (Notation::Percent, 0.07, "7%"),
+            (Notation::Percent, 2e-9, "2e-9"),
+            (Notation::Bytes, 256e6, "256 MB"),
+        ] {
+            assert_eq!(notation.write(value, 3), text);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! A run's folder, read back: its manifest and its rows.
+
+use std::cmp::Ordering;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use bloomlab_runner::column::{Column, Role, Scale};
+use bloomlab_runner::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE};
+use bloomlab_runner::quantity::{Count, Ratio};
+use bloomlab_runner::table::{Row, Table};
+
+/// The column whose values keep one colour and marker everywhere.
+pub const VARIANT: &str = "variant";
+/// The column that qualifies [`VARIANT`]: its values mean nothing across variants.
+pub const OPTIONS: &str = "options";
+pub const SEED: &str = "seed";
+pub const STATUS: &str = "status";
+pub const VERDICT: &str = "verdict";
+pub const DISAGREES: &str = "disagrees";
+pub const FALSE_NEGATIVES: &str = "false_negatives";
+
+/// How far below a results folder a run may sit, as in `results/large/lsm`.
+const DEEPEST_RUN: usize = 2;
+
+pub struct Run {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    pub table: Table,
+}
+
+impl Run {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let manifest = Manifest::read(folder)?;
+        let path = folder.join(RESULTS_FILE);
+        let table = Table::read(&path)?;
+        check(&table, &manifest.columns).with_context(|| format!("in {}", path.display()))?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            manifest,
+            table,
+        })
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.manifest.columns
+    }
+
+    /// The value of `column`, if every row has the same.
+    pub fn sole_value(&self, column: &Column) -> Option<Value<'_>> {
+        let mut values = self.table.rows().map(|row| Value::of(row, column));
+        let first = values.next()?;
+        values.all(|value| value == first).then_some(first)
+    }
+}
+
+/// Refuses a table that would otherwise be drawn with points silently missing.
+fn check(table: &Table, columns: &[Column]) -> Result<()> {
+    for column in columns {
+        let name = &column.name;
+        ensure!(
+            table.header().contains(name),
+            "the column {name:?} is missing; restore it, or run the experiment again"
+        );
+        if !is_measured(column) {
+            continue;
+        }
+        for (index, row) in table.rows().enumerate() {
+            if let Value::Text(text) = Value::of(row, column) {
+                bail!(
+                    "row {}: {name} is {text:?}, which is not a number; \
+                     save numbers as 0.01 or 1e-2, with a decimal point",
+                    index + 1
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether the column holds numbers that the run found out.
+pub fn is_measured(column: &Column) -> bool {
+    matches!(column.role, Role::Figure | Role::Timing) && column.scale != Scale::Category
+}
+
+/// The folders of the runs in `root`, which may itself be one, shallowest first.
+pub fn find_runs(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut runs = Vec::new();
+    let mut level = vec![root.to_owned()];
+    for depth in 0..=DEEPEST_RUN {
+        let mut below = Vec::new();
+        for folder in level {
+            if folder.join(MANIFEST_FILE).is_file() {
+                runs.push(folder);
+            } else if depth < DEEPEST_RUN {
+                below.extend(subfolders(&folder)?);
+            }
+        }
+        level = below;
+    }
+    ensure!(
+        !runs.is_empty(),
+        "{0} holds no results; make some with `bloomlab run SPEC.toml --out {0}`",
+        root.display()
+    );
+    Ok(runs)
+}
+
+fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder)
+        .with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    let mut folders = Vec::new();
+    for entry in entries {
+        let entry = entry?;
+        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        if !hidden && entry.path().is_dir() {
+            folders.push(entry.path());
+        }
+    }
+    folders.sort();
+    Ok(folders)
+}
+
+/// A run's name within `root`, with `/` between folders on every system.
+pub fn relative_name(root: &Path, folder: &Path) -> String {
+    let parts = folder.strip_prefix(root).unwrap_or(folder).iter();
+    let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
+    parts.join("/")
+}
+
+/// A cell by its meaning, so that `1E+07` from a spreadsheet equals `10000000`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Value<'a> {
+    Empty,
+    Number(Finite),
+    Text(&'a str),
+}
+
+impl<'a> Value<'a> {
+    pub fn of(row: Row<'a>, column: &Column) -> Self {
+        let text = row.text(&column.name);
+        match Self::parse(text) {
+            // A name such as "1b" is not a billion.
+            Self::Number(_) if column.scale == Scale::Category && text.parse::<f64>().is_err() => {
+                Self::Text(text)
+            }
+            value => value,
+        }
+    }
+
+    pub fn parse(text: &'a str) -> Self {
+        // R writes a missing value as NA.
+        if text.is_empty() || text == "NA" {
+            return Self::Empty;
+        }
+        let typed = || {
+            let count = text.parse().map(|Count(count)| count as f64);
+            count.or_else(|_| text.parse().map(|Ratio(ratio)| ratio))
+        };
+        match text.parse::<f64>().or_else(|_| typed()) {
+            // Adding zero turns -0 into 0.
+            Ok(number) if number.is_finite() => Self::Number(Finite(number + 0.0)),
+            Ok(_) => Self::Empty,
+            Err(_) => Self::Text(text),
+        }
+    }
+
+    pub fn number(self) -> Option<f64> {
+        match self {
+            Self::Number(Finite(number)) => Some(number),
+            _ => None,
+        }
+    }
+}
+
+/// A number that is neither NaN nor infinite, and so has a total order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Finite(pub f64);
+
+impl Eq for Finite {}
+
+impl Ord for Finite {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.total_cmp(&other.0)
+    }
+}
+
+impl PartialOrd for Finite {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// A figure with its interval. One too small to be seen has only its upper bound.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Reading {
+    pub value: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+impl Reading {
+    pub fn of(row: Row, column: &Column) -> Self {
+        let interval = column.interval.as_ref();
+        Self {
+            value: number(row, &column.name),
+            low: interval.and_then(|interval| number(row, &interval.low)),
+            high: interval.and_then(|interval| number(row, &interval.high)),
+        }
+    }
+
+    /// Whether it says anything at all.
+    pub fn is_known(self) -> bool {
+        self.value.or(self.high).is_some()
+    }
+
+    pub fn numbers(self) -> impl Iterator<Item = f64> {
+        [self.value, self.low, self.high].into_iter().flatten()
+    }
+}
+
+pub fn number(row: Row, column: &str) -> Option<f64> {
+    Value::parse(row.text(column)).number()
+}
+
+/// Whether `column` only bounds or predicts another of `columns`.
+pub fn is_companion(column: &Column, columns: &[Column]) -> bool {
+    columns.iter().any(|other| {
+        let bounds = other.interval.iter().flat_map(|it| [&it.low, &it.high]);
+        bounds.chain(&other.model).any(|name| *name == column.name)
+    })
+}
