@@ -35,11 +35,12 @@ impl Machine {
                 .with_cpu(CpuRefreshKind::nothing())
                 .with_memory(MemoryRefreshKind::nothing().with_ram()),
         );
-        let brand = system.cpus().first().map(|cpu| cpu.brand().trim());
+        let system = system.as_ref().ok();
+        let brand = system.and_then(|system| Some(system.cpus().first()?.brand().trim()));
         Self {
             cpu: brand.unwrap_or("unknown").to_owned(),
             cores: std::thread::available_parallelism().map_or(1, NonZero::get),
-            memory_bytes: system.total_memory(),
+            memory_bytes: system.map_or(0, System::total_memory),
             caches: data_caches(),
             simd: simd.to_string(),
             os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
