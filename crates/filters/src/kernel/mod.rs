@@ -1,0 +1,8 @@
+//! Building blocks that layouts share: batching, prefetching and SIMD primitives.
+
+pub mod batch;
+pub mod block;
+pub mod mix;
+pub mod nibbles;
+pub mod rounds;
+pub mod window;

@@ -1,0 +1,42 @@
+//! Reading packed cells that start at any bit of a table.
+
+use crate::scratch::Scratch;
+
+/// The bytes that a table needs past its last cell, so that a window fits there.
+pub const SLACK: u64 = 7;
+
+/// The eight bytes at `offset`.
+#[inline(always)]
+pub fn word_at(table: &[u8], offset: usize) -> u64 {
+    // Slicing by windows makes the bounds check one comparison.
+    let window = table.array_windows::<8>().nth(offset);
+    u64::from_le_bytes(*window.expect("an offset within the table"))
+}
+
+#[inline(always)]
+pub fn set_word_at(table: &mut [u8], offset: usize, word: u64) {
+    table[offset..offset + 8].copy_from_slice(&word.to_le_bytes());
+}
+
+/// At least 57 bits, starting at `bit`.
+#[inline(always)]
+pub fn bits_at(table: &[u8], bit: u64) -> u64 {
+    word_at(table, (bit / 8) as usize) >> (bit % 8)
+}
+
+/// The word at the byte of each of `bits`, not yet shifted: a vector does that in one step.
+///
+/// Plain loads beat gather instructions on AMD, and on Intel since the Downfall microcode.
+#[inline(always)]
+pub fn gather<'a>(table: &[u8], bits: &[u64], room: Scratch<'a, u64>) -> &'a mut [u64] {
+    room.map(
+        bits,
+        #[inline(always)]
+        |&bit| word_at(table, (bit / 8) as usize),
+    )
+}
+
+#[inline(always)]
+pub fn prefetch(table: &[u8], offset: u64) {
+    prefetch_index::prefetch_index(table, offset as usize);
+}

@@ -1,0 +1,133 @@
+//! The hashing stage: keys in, digests out.
+
+use crate::error::require_same;
+use crate::hash::HashFunction;
+use crate::kernel::mix::{GOLDEN, mix};
+use crate::scratch::Scratch;
+use crate::{Config, Encoded, Error, Info, Key, KeyType, SimdLevel};
+
+/// How a filter turns keys into digests, and the key types that it has seen.
+#[derive(Clone, Copy, Debug)]
+pub struct Keying<H> {
+    pub hash: H,
+    pub seed: u64,
+    pub simd: SimdLevel,
+    /// The codes of [`KeyType`], ORed.
+    pub seen: u8,
+}
+
+impl<H: HashFunction> Keying<H> {
+    pub fn new(config: &Config<H>) -> Self {
+        Self {
+            hash: config.hash,
+            seed: config.seed,
+            simd: config.simd,
+            seen: config.key_type as u8,
+        }
+    }
+
+    /// Records that a key of type `K` goes in.
+    #[inline(always)]
+    pub fn note<K: Key>(&mut self, _key: &K) {
+        // The test keeps successive inserts from queuing on one read-modify-write.
+        if self.seen & K::TYPE as u8 != K::TYPE as u8 {
+            std::hint::cold_path();
+            self.seen |= K::TYPE as u8;
+        }
+    }
+
+    #[inline(always)]
+    pub fn note_batch<K: Key>(&mut self, keys: &[K]) {
+        if let Some(key) = keys.first() {
+            self.note(key);
+        }
+    }
+
+    pub fn key_type(&self) -> KeyType {
+        KeyType::covering(self.seen)
+    }
+
+    /// The facts of a filter keyed this way, with no table.
+    pub fn info(&self, variant: &'static str, capacity: u64, count: u64) -> Info {
+        Info {
+            variant,
+            hash: self.hash.name(),
+            seed: self.seed,
+            key_type: self.key_type(),
+            capacity,
+            count,
+            bits: 0,
+            k: None,
+            bytes: 0,
+            simd: self.simd,
+        }
+    }
+
+    #[inline(always)]
+    pub fn digest(&self, key: &impl Key) -> u64 {
+        key.encode(
+            #[inline(always)]
+            |encoded| self.digest_encoded(encoded),
+        )
+    }
+
+    #[inline(always)]
+    pub fn digest_encoded(&self, key: Encoded<'_>) -> u64 {
+        match key {
+            Encoded::Int(int) => self.hash.hash_int(int, self.seed),
+            Encoded::Bytes(bytes) => self.hash.hash(bytes, self.seed),
+            Encoded::Digest(digest) => digest,
+        }
+    }
+
+    /// The digests of a chunk of keys.
+    #[inline(always)]
+    pub fn digests<'a, K: Key>(&self, keys: &'a [K], room: Scratch<'a, u64>) -> &'a [u64] {
+        match K::as_words(keys) {
+            Some(digests) if K::TYPE == KeyType::Prehashed => digests,
+            Some(ints) => self.hash.hash_ints(self.simd, ints, self.seed, room),
+            None if K::TYPE == KeyType::Integer => {
+                crate::simd::dispatch!(self.simd, _ => room.map(keys, #[inline(always)] |key| self.digest(key)))
+            }
+            None => room.map(keys, |key| self.digest(key)),
+        }
+    }
+
+    /// Two digests from one 128-bit hash.
+    #[inline(always)]
+    pub fn wide_digest(&self, key: &impl Key) -> [u64; 2] {
+        let wide = key.encode(
+            #[inline(always)]
+            |encoded| match encoded {
+                Encoded::Int(int) => self.hash.hash_wide(&int.to_le_bytes(), self.seed),
+                Encoded::Bytes(bytes) => self.hash.hash_wide(bytes, self.seed),
+                Encoded::Digest(digest) => u128::from(digest) | u128::from(mix(digest)) << 64,
+            },
+        );
+        [wide as u64, (wide >> 64) as u64]
+    }
+
+    /// The digest of `key` under the `index`th of a family of independent hashes.
+    #[inline(always)]
+    pub fn nth_digest(&self, key: &impl Key, index: u32) -> u64 {
+        let salt = GOLDEN.wrapping_mul(u64::from(index) + 1);
+        let seed = self.seed.wrapping_add(salt);
+        key.encode(
+            #[inline(always)]
+            |encoded| match encoded {
+                Encoded::Digest(digest) => mix(digest.wrapping_add(salt)),
+                other => Self { seed, ..*self }.digest_encoded(other),
+            },
+        )
+    }
+
+    /// Fails unless a key has the same digest under both.
+    pub fn require_same(&self, other: &Self) -> Result<(), Error> {
+        require_same("hash", self.hash.name(), other.hash.name())?;
+        require_same("seed", self.seed, other.seed)?;
+        if self.seen == 0 || other.seen == 0 {
+            return Ok(());
+        }
+        require_same("key type", self.key_type(), other.key_type())
+    }
+}

@@ -1,0 +1,349 @@
+//! The cuckoo filter: a short fingerprint of each key, in one of two buckets of four.
+
+mod bucket;
+mod eviction;
+mod sizing;
+
+use fearless_simd::Simd;
+
+use self::bucket::{Bucket, SLOTS};
+use super::Layout;
+use super::digests::{LookupKernel, RemoveKernel, StoreKernel};
+use crate::config::Demand;
+use crate::kernel::batch::CHUNK;
+use crate::kernel::mix::{low_bits, reduce, reduce_in_lanes};
+use crate::kernel::window;
+use crate::model::{occupancy, with_hash_floor};
+use crate::saved::Params;
+use crate::scratch::Buffer;
+use crate::simd::dispatch;
+use crate::{Error, Full, Inserted, SimdLevel, Usage};
+
+/// With fewer bits, nine keys too often share a fingerprint and both buckets, and cannot all fit.
+/// With more, two slots no longer fit in one unaligned word.
+const FINGERPRINT_BITS: std::ops::RangeInclusive<u32> = 7..=30;
+/// Up to this width a whole bucket fits in one unaligned word.
+const NARROW_BITS: u32 = 16;
+
+/// The settings of a [`Cuckoo`](crate::Cuckoo) filter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CuckooOptions {
+    /// From 7 to 30; `None` takes the width that needs the least memory.
+    pub fingerprint_bits: Option<u32>,
+    /// The most that the table is filled at capacity, up to the default of 0.95. An emptier table
+    /// inserts faster.
+    pub max_load: f64,
+}
+
+impl Default for CuckooOptions {
+    fn default() -> Self {
+        Self {
+            fingerprint_bits: None,
+            max_load: sizing::MAX_LOAD,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cuckoo {
+    buckets: u32,
+    /// A fingerprint's bits.
+    width: u32,
+    /// The lowest bit of each slot that one word holds.
+    slot_ones: u64,
+}
+
+/// Where a key may be.
+#[derive(Clone, Copy)]
+struct Home {
+    fingerprint: u32,
+    buckets: [u32; 2],
+}
+
+/// Runs `$body` with `$word` the narrowest integer that holds a bucket.
+macro_rules! with_word {
+    ($layout:expr, $word:ident => $body:expr) => {
+        if $layout.width <= NARROW_BITS {
+            type $word = u64;
+            $body
+        } else {
+            type $word = u128;
+            $body
+        }
+    };
+}
+
+impl Cuckoo {
+    fn new(buckets: u32, width: u32) -> Self {
+        let slots_a_word = if width <= NARROW_BITS { 4 } else { 2 };
+        let slot_ones = (0..slots_a_word).map(|slot| 1 << (slot * width)).sum();
+        Self {
+            buckets,
+            width,
+            slot_ones,
+        }
+    }
+
+    #[inline(always)]
+    fn home_from(self, digest: u64, first: u64) -> Home {
+        // Zero marks an empty slot, so fingerprints run from 1.
+        let values = low_bits(self.width) as u32;
+        let fingerprint = ((u64::from(digest as u32) * u64::from(values)) >> 32) as u32 + 1;
+        let first = first as u32;
+        Home {
+            fingerprint,
+            buckets: [first, self.alternate(first, fingerprint)],
+        }
+    }
+
+    #[inline(always)]
+    fn home(self, digest: u64) -> Home {
+        self.home_from(digest, reduce(digest, self.buckets.into()))
+    }
+
+    /// A key's other bucket. Its two buckets sum to a hash of the fingerprint, which, unlike the
+    /// usual XOR, leads back at any table size. In an even table the sum is odd, so they differ.
+    #[inline(always)]
+    fn alternate(self, bucket: u32, fingerprint: u32) -> u32 {
+        let scrambled = fingerprint.wrapping_mul(0x9e37_79b1);
+        let scrambled = (scrambled ^ scrambled >> 15).wrapping_mul(0x85eb_ca77);
+        let sum =
+            ((u64::from(scrambled) * u64::from(self.buckets)) >> 32) as u32 | !self.buckets & 1;
+        let wrap = std::hint::select_unpredictable(sum < bucket, self.buckets, 0);
+        sum.wrapping_sub(bucket).wrapping_add(wrap)
+    }
+
+    #[inline(always)]
+    fn first_bit(self, bucket: u32) -> u64 {
+        u64::from(bucket) * u64::from(SLOTS * self.width)
+    }
+
+    /// Non-zero if a slot of `word` holds `fingerprint`. The bits set above a true match may be
+    /// false, so this cannot tell which slot.
+    #[inline(always)]
+    fn matches(self, word: u64, fingerprint: u32) -> u64 {
+        let difference = word ^ self.slot_ones.wrapping_mul(fingerprint.into());
+        difference.wrapping_sub(self.slot_ones) & !difference & self.slot_ones << (self.width - 1)
+    }
+
+    #[inline(always)]
+    fn holds(self, table: &[u8], home: Home) -> bool {
+        let [first, second] = home.buckets.map(|bucket| self.first_bit(bucket));
+        let matches = |bit| self.matches(window::bits_at(table, bit), home.fingerprint);
+        let mut found = matches(first) | matches(second);
+        if self.width > NARROW_BITS {
+            let half = u64::from(2 * self.width);
+            found |= matches(first + half) | matches(second + half);
+        }
+        found != 0
+    }
+
+    /// In stages, so that all but the loads are vector work.
+    #[inline(always)]
+    fn probe_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let mut homes = Homes::new();
+        let (fingerprints, [firsts, seconds]) = homes.of(self, digests);
+        let [mut first_room, mut second_room] = [const { Buffer::<u64, CHUNK>::new() }; 2];
+        answers.fill(false);
+        for half in 0..self.width.div_ceil(NARROW_BITS) {
+            let offset = u64::from(half * 2 * self.width);
+            let bit = move |&bucket: &u32| self.first_bit(bucket) + offset;
+            let first_words = first_room
+                .scratch()
+                .map(firsts, |at| window::bits_at(table, bit(at)));
+            let second_words = second_room
+                .scratch()
+                .map(seconds, |at| window::bits_at(table, bit(at)));
+            let keys = fingerprints
+                .iter()
+                .zip(first_words.iter().zip(&*second_words));
+            for (answer, (&fingerprint, (&first, &second))) in answers.iter_mut().zip(keys) {
+                *answer |=
+                    self.matches(first, fingerprint) | self.matches(second, fingerprint) != 0;
+            }
+        }
+    }
+
+    /// Puts a key in the emptier of its buckets, which puts off evictions.
+    #[inline(always)]
+    fn place<W: bucket::Word>(self, table: &mut [u8], home: Home) -> bool {
+        let [first, second] = home
+            .buckets
+            .map(|index| Bucket::<W>::read(self, table, index));
+        let emptier = first.emptier(second);
+        if emptier.is_full() {
+            return eviction::make_room::<W>(self, table, home);
+        }
+        emptier.push(table, home.fingerprint);
+        true
+    }
+
+    #[inline(always)]
+    fn place_chunk<S: Simd, W: bucket::Word>(
+        self,
+        simd: Option<S>,
+        table: &mut [u8],
+        digests: &[u64],
+    ) -> usize {
+        if simd.is_none() {
+            let placed = |&&digest: &&u64| self.place::<W>(table, self.home(digest));
+            return digests.iter().take_while(placed).count();
+        }
+        let mut homes = Homes::new();
+        let (fingerprints, [firsts, seconds]) = homes.of(self, digests);
+        for (placed, ((&fingerprint, &first), &second)) in
+            fingerprints.iter().zip(firsts).zip(seconds).enumerate()
+        {
+            let buckets = [first, second];
+            if !self.place::<W>(
+                table,
+                Home {
+                    fingerprint,
+                    buckets,
+                },
+            ) {
+                return placed;
+            }
+        }
+        digests.len()
+    }
+}
+
+/// Room for the homes of a chunk, one array for each field.
+struct Homes([Buffer<u32, CHUNK>; 3]);
+
+impl Homes {
+    #[inline(always)]
+    fn new() -> Self {
+        Self([const { Buffer::new() }; 3])
+    }
+
+    /// The fingerprints, and the two buckets, of `digests`.
+    #[inline(always)]
+    fn of(&mut self, layout: Cuckoo, digests: &[u64]) -> (&[u32], [&[u32]; 2]) {
+        let home =
+            move |&digest: &u64| layout.home_from(digest, reduce_in_lanes(digest, layout.buckets));
+        let [fingerprints, firsts, seconds] = &mut self.0;
+        let fingerprints = &*fingerprints
+            .scratch()
+            .map(digests, |digest| home(digest).fingerprint);
+        let firsts = &*firsts
+            .scratch()
+            .map(digests, |digest| home(digest).buckets[0]);
+        let seconds = seconds
+            .scratch()
+            .zip(firsts, fingerprints, |&first, &fingerprint| {
+                layout.alternate(first, fingerprint)
+            });
+        (fingerprints, [firsts, seconds])
+    }
+}
+
+impl Layout for Cuckoo {
+    const NAME: &'static str = "cuckoo";
+    type Options = CuckooOptions;
+
+    fn sized(demand: Demand, options: &CuckooOptions) -> Result<Self, Error> {
+        sizing::layout(demand, options)
+    }
+
+    fn bits(&self) -> u64 {
+        self.first_bit(self.buckets)
+    }
+
+    fn table_bytes(&self) -> u64 {
+        self.bits().div_ceil(8) + size_of::<u128>() as u64
+    }
+
+    /// The chance that some key has the query's fingerprint and pair of buckets.
+    fn rate(&self, keys: u64) -> f64 {
+        let keys = keys.min(u64::from(self.buckets) * u64::from(SLOTS));
+        let homes = (f64::from(self.buckets) / 2.0).max(1.0) * low_bits(self.width) as f64;
+        with_hash_floor(-(keys as f64 * (-1.0 / homes).ln_1p()).exp_m1(), keys)
+    }
+
+    fn usage(&self, _: &[u8], inserts: u64, capacity: u64) -> Usage {
+        let load = inserts as f64 / (f64::from(self.buckets) * f64::from(SLOTS));
+        occupancy::counted(load, inserts, self.rate(inserts), capacity)
+    }
+
+    fn params(&self) -> Vec<u64> {
+        vec![self.buckets.into(), self.width.into()]
+    }
+
+    fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
+        let buckets = params.take("bucket count", 1..=u32::MAX)?;
+        Ok(Self::new(
+            buckets,
+            params.take("fingerprint width", FINGERPRINT_BITS)?,
+        ))
+    }
+}
+
+impl LookupKernel for Cuckoo {
+    #[inline(always)]
+    fn prefetch(&self, table: &[u8], digest: u64) {
+        for bucket in self.home(digest).buckets {
+            window::prefetch(table, self.first_bit(bucket) / 8);
+        }
+    }
+
+    #[inline(always)]
+    fn probe(&self, _: SimdLevel, table: &[u8], digest: u64) -> bool {
+        self.holds(table, self.home(digest))
+    }
+
+    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let layout = *self;
+        dispatch!(level, simd => match simd {
+            Some(_) => layout.probe_in_lanes(table, digests, answers),
+            None => for (answer, &digest) in answers.iter_mut().zip(digests) {
+                *answer = layout.probe(level, table, digest);
+            },
+        });
+    }
+}
+
+impl StoreKernel for Cuckoo {
+    #[inline(always)]
+    fn add(&mut self, _: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        let home = self.home(digest);
+        let before = Inserted::after(self.holds(table, home));
+        let placed = with_word!(self, Word => self.place::<Word>(table, home));
+        placed.then_some(before).ok_or(Full { accepted: 0 })
+    }
+
+    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
+        let layout = *self;
+        with_word!(layout, Word => dispatch!(level, simd => layout.place_chunk::<_, Word>(simd, table, digests)))
+    }
+}
+
+impl RemoveKernel for Cuckoo {
+    #[inline(always)]
+    fn take(&self, _: SimdLevel, table: &mut [u8], digest: u64) -> bool {
+        let home = self.home(digest);
+        with_word!(self, Word => {
+            let [first, second] = home.buckets.map(|index| Bucket::<Word>::read(*self, table, index));
+            let in_first = first.slots_holding(home.fingerprint) != 0;
+            std::hint::select_unpredictable(in_first, first, second).remove(table, home.fingerprint)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_alternate_of_the_alternate_is_the_start() {
+        for buckets in [1, 2, 3, 100, 128] {
+            let layout = Cuckoo::new(buckets, 8);
+            for (bucket, fingerprint) in (0..buckets).flat_map(|b| (1..256).map(move |f| (b, f))) {
+                let other = layout.alternate(bucket, fingerprint);
+                assert!(other < buckets && (buckets % 2 == 1 || other != bucket));
+                assert_eq!(layout.alternate(other, fingerprint), bucket);
+            }
+        }
+    }
+}

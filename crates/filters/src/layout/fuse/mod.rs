@@ -1,0 +1,212 @@
+//! The binary fuse filter (Graf and Lemire, 2022): a key's fingerprint is the XOR of three slots
+//! in three neighbouring segments.
+
+mod peel;
+
+use super::Layout;
+use super::digests::LookupKernel;
+use super::solved::{self, Equations, Solved};
+use crate::config::Demand;
+use crate::error::require;
+use crate::kernel::batch::CHUNK;
+use crate::kernel::mix::low_bits;
+use crate::kernel::window;
+use crate::model::occupancy;
+use crate::saved::Params;
+use crate::scratch::Buffer;
+use crate::simd::dispatch;
+use crate::table::Table;
+use crate::{Error, SimdLevel, Usage};
+
+const MAX_SEGMENT_BITS: u32 = 18;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fuse {
+    equations: Equations,
+    /// The segments in which a key's first slot may lie. The table has two more.
+    segments: u32,
+    /// The log2 of a segment's slots.
+    segment_bits: u32,
+}
+
+impl Fuse {
+    fn checked(equations: Equations, segments: u64, segment_bits: u32) -> Result<Self, Error> {
+        let slots = (segments + 2) << segment_bits;
+        let expected = "under 2^32, which is about 3.8 billion keys";
+        require(slots <= u32::MAX.into(), "the slot count", slots, expected)?;
+        let segments = segments as u32;
+        Ok(Self {
+            equations,
+            segments,
+            segment_bits,
+        })
+    }
+
+    fn slots(self) -> u32 {
+        (self.segments + 2) << self.segment_bits
+    }
+
+    /// The three slots of a rehashed digest. The first rises with the hash.
+    #[inline(always)]
+    fn slots_of(self, hash: u64) -> [u32; 3] {
+        let length = 1 << self.segment_bits;
+        let first =
+            crate::kernel::mix::reduce_in_lanes(hash, self.segments << self.segment_bits) as u32;
+        [
+            first,
+            (first + length) ^ ((hash >> MAX_SEGMENT_BITS) as u32 & (length - 1)),
+            (first + 2 * length) ^ (hash as u32 & (length - 1)),
+        ]
+    }
+
+    #[inline(always)]
+    fn first_bit(self, slot: u32) -> u64 {
+        u64::from(slot) * u64::from(self.equations.width)
+    }
+
+    /// The XOR of three slots, in the low bits.
+    #[inline(always)]
+    fn sum(self, table: &[u8], [a, b, c]: [u32; 3]) -> u64 {
+        let slot = |slot| window::bits_at(table, self.first_bit(slot));
+        slot(a) ^ slot(b) ^ slot(c)
+    }
+
+    /// [`sum`](Self::sum) for the common width of one byte.
+    #[inline(always)]
+    fn byte_sum(table: &[u8], [a, b, c]: [u32; 3]) -> u64 {
+        (table[a as usize] ^ table[b as usize] ^ table[c as usize]).into()
+    }
+
+    #[inline(always)]
+    fn agrees(self, hash: u64, sum: u64) -> bool {
+        self.equations.any
+            & (sum & low_bits(self.equations.width) == self.equations.fingerprint(hash))
+    }
+
+    /// In stages, so that all but the loads are vector work.
+    #[inline(always)]
+    fn probe_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let [mut hashes, mut sums] = [const { Buffer::<u64, CHUNK>::new() }; 2];
+        let [mut a, mut b, mut c] = [const { Buffer::<u32, CHUNK>::new() }; 3];
+        let hashes = &*hashes
+            .scratch()
+            .map(digests, |&digest| self.equations.rehash(digest));
+        let a = a.scratch().map(hashes, |&hash| self.slots_of(hash)[0]);
+        let b = b.scratch().map(hashes, |&hash| self.slots_of(hash)[1]);
+        let c = c.scratch().map(hashes, |&hash| self.slots_of(hash)[2]);
+        let slots = |key: usize| [a[key], b[key], c[key]];
+        let sums = match self.equations.width {
+            8 => sums
+                .scratch()
+                .generate(hashes.len(), |key| Self::byte_sum(table, slots(key))),
+            _ => sums
+                .scratch()
+                .generate(hashes.len(), |key| self.sum(table, slots(key))),
+        };
+        for ((answer, &hash), &sum) in answers.iter_mut().zip(hashes).zip(&*sums) {
+            *answer = self.agrees(hash, sum);
+        }
+    }
+}
+
+impl Layout for Fuse {
+    const NAME: &'static str = "fuse";
+    type Options = ();
+
+    fn sized(demand: Demand, (): &()) -> Result<Self, Error> {
+        solved::sized(demand)
+    }
+
+    fn bits(&self) -> u64 {
+        self.first_bit(self.slots())
+    }
+
+    fn table_bytes(&self) -> u64 {
+        self.bits().div_ceil(8) + window::SLACK
+    }
+
+    fn rate(&self, keys: u64) -> f64 {
+        self.equations.rate(keys)
+    }
+
+    fn usage(&self, _: &[u8], keys: u64, capacity: u64) -> Usage {
+        occupancy::counted(
+            keys as f64 / f64::from(self.slots()),
+            keys,
+            self.rate(keys),
+            capacity,
+        )
+    }
+
+    fn params(&self) -> Vec<u64> {
+        [
+            &self.equations.params()[..],
+            &[self.segments.into(), self.segment_bits.into()],
+        ]
+        .concat()
+    }
+
+    fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
+        Self::checked(
+            Equations::from_params(params)?,
+            params.take("segment count", 1..=u32::MAX.into())?,
+            params.take("segment size", 0..=MAX_SEGMENT_BITS)?,
+        )
+    }
+}
+
+impl Solved for Fuse {
+    const TRIES_UNSORTED: bool = true;
+
+    /// The constants are the paper's fit for three slots a key.
+    fn attempt(keys: u64, width: u32, attempt: u32) -> Result<Self, Error> {
+        let log = (keys.max(2) as f64).ln();
+        let segment_bits = ((log / 3.33f64.ln() + 2.25) as u32).min(MAX_SEGMENT_BITS);
+        let slots_a_key = (0.875 + 0.25 * 1e6f64.ln() / log).max(1.125) * solved::growth(attempt);
+        let slots = (keys as f64 * slots_a_key).round() as u64;
+        let segments = slots.div_ceil(1 << segment_bits).max(3) - 2;
+        Self::checked(Equations::new(keys, width, attempt), segments, segment_bits)
+    }
+
+    fn width(&self) -> u32 {
+        self.equations.width
+    }
+
+    fn working_bytes(&self, keys: u64) -> u64 {
+        peel::working_bytes(*self, keys)
+    }
+
+    fn solve(&self, level: SimdLevel, digests: &[u64]) -> Result<Option<Table>, Error> {
+        let layout = *self;
+        dispatch!(level, _ => peel::solve(layout, digests))
+    }
+}
+
+impl LookupKernel for Fuse {
+    #[inline(always)]
+    fn prefetch(&self, table: &[u8], digest: u64) {
+        for slot in self.slots_of(self.equations.rehash(digest)) {
+            window::prefetch(table, self.first_bit(slot) / 8);
+        }
+    }
+
+    #[inline(always)]
+    fn probe(&self, _: SimdLevel, table: &[u8], digest: u64) -> bool {
+        let hash = self.equations.rehash(digest);
+        let sum = match self.equations.width {
+            8 => Self::byte_sum(table, self.slots_of(hash)),
+            _ => self.sum(table, self.slots_of(hash)),
+        };
+        self.agrees(hash, sum)
+    }
+
+    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let layout = *self;
+        dispatch!(level, simd => match simd {
+            Some(_) => layout.probe_in_lanes(table, digests, answers),
+            None => for (answer, &digest) in answers.iter_mut().zip(digests) {
+                *answer = layout.probe(level, table, digest);
+            },
+        });
+    }
+}

@@ -1,0 +1,172 @@
+//! k probes anywhere in a row of equal cells: what classic, counting and rotating filters share.
+
+use crate::config::Demand;
+use crate::kernel::batch::outgrows_cache;
+use crate::kernel::mix::{GOLDEN, reduce, reduce_in_lanes};
+use crate::kernel::rounds::Probes;
+use crate::kernel::window;
+use crate::model::occupancy::Occupancy;
+use crate::model::sizing::{self, Shape, Unit};
+use crate::model::{coverage, with_hash_floor};
+use crate::saved::Params;
+use crate::scratch::Scratch;
+use crate::simd::dispatch;
+use crate::{Error, MAX_BITS, MAX_K, SimdLevel, Usage};
+
+/// A multiplier with good spectral figures, from Steele and Vigna's tables.
+const MULTIPLIER: u64 = 0xd134_2543_de82_ef95;
+
+/// Probe i is step i of a linear congruential generator that starts at the digest. Unlike double
+/// hashing, two keys that share two positions are no likelier to share a third, which keeps tiny
+/// filters on their formula.
+#[inline(always)]
+const fn step(state: u64) -> u64 {
+    state.wrapping_mul(MULTIPLIER).wrapping_add(GOLDEN)
+}
+
+/// i steps as one multiply and add, so that a round needs no state from the last.
+#[derive(Clone, Copy)]
+struct Jump {
+    times: u64,
+    plus: u64,
+}
+
+static JUMPS: [Jump; MAX_K as usize] = {
+    let mut jumps = [Jump { times: 1, plus: 0 }; MAX_K as usize];
+    let mut probe = 1;
+    while probe < jumps.len() {
+        jumps[probe] = Jump {
+            times: jumps[probe - 1].times.wrapping_mul(MULTIPLIER),
+            plus: step(jumps[probe - 1].plus),
+        };
+        probe += 1;
+    }
+    jumps
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub cells: u64,
+    pub k: u32,
+}
+
+impl Grid {
+    /// The grid of `cell_bits`-bit cells that meets `demand`.
+    pub fn sized(demand: Demand, cell_bits: u64) -> Result<Self, Error> {
+        let unit = Unit {
+            bits: cell_bits,
+            cells: 1,
+        };
+        let grid = |Shape { units, k }| Self { cells: units, k };
+        sizing::shape(demand, unit, |shape| grid(shape).rate(demand.keys)).map(grid)
+    }
+
+    pub fn from_params(params: &mut Params<'_>, cell_bits: u64) -> Result<Self, Error> {
+        Ok(Self {
+            cells: params.take("cell count", 1..=MAX_BITS / cell_bits)?,
+            k: params.take("k", 1..=MAX_K)?,
+        })
+    }
+
+    pub fn params(self) -> Vec<u64> {
+        vec![self.cells, self.k.into()]
+    }
+
+    pub fn rate(self, keys: u64) -> f64 {
+        with_hash_floor(coverage::scattered_rate(self.cells, keys, self.k), keys)
+    }
+
+    /// The usage with `filled` cells in use.
+    pub fn usage(self, filled: u64, inserts: u64, capacity: u64) -> Usage {
+        let rate = (filled as f64 / self.cells as f64).powi(self.k as i32);
+        Occupancy::uniform(self.cells, self.cells, self.k).usage(filled, rate, inserts, capacity)
+    }
+
+    /// The cells of one key.
+    #[inline(always)]
+    pub fn positions(self, digest: u64) -> impl Iterator<Item = u64> {
+        let mut state = digest;
+        (0..self.k).map(move |_| {
+            let cell = reduce(state, self.cells);
+            state = step(state);
+            cell
+        })
+    }
+
+    /// ANDs `cell` of each of a key's cells, stopping once nothing is left.
+    ///
+    /// Whether a probe passes is a coin toss, and a mispredicted exit costs more than several
+    /// cached probes, so the exit is tried only after each few.
+    #[inline(always)]
+    pub fn all(self, table: &[u8], digest: u64, mut left: u64, cell: impl Fn(u64) -> u64) -> bool {
+        let mut state = digest;
+        let mut probe = || {
+            let found = cell(reduce(state, self.cells));
+            state = step(state);
+            found
+        };
+        let mut probes = self.k;
+        if probes >= 3 && (outgrows_cache(table) || probes > 8) {
+            while probes >= 3 {
+                left &= probe() & probe() & probe();
+                if left == 0 {
+                    return false;
+                }
+                probes -= 3;
+            }
+        }
+        for _ in 0..probes {
+            left &= probe();
+        }
+        left != 0
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, table: &[u8], digest: u64, cell_bits: u64) {
+        for cell in self.positions(digest) {
+            window::prefetch(table, cell * cell_bits / 8);
+        }
+    }
+
+    /// The probes of a chunk, at bit `offset` of cells `cell_bits` wide.
+    #[inline(always)]
+    pub fn probes(self, level: SimdLevel, cell_bits: u32, offset: u32) -> GridProbes {
+        GridProbes {
+            level,
+            cells: self.cells,
+            cell_bits,
+            offset,
+        }
+    }
+}
+
+pub struct GridProbes {
+    level: SimdLevel,
+    cells: u64,
+    cell_bits: u32,
+    offset: u32,
+}
+
+impl Probes for GridProbes {
+    fn bits<'a>(
+        &self,
+        probe: u32,
+        _: &[u64],
+        digests: &[u64],
+        room: Scratch<'a, u64>,
+    ) -> &'a [u64] {
+        let Jump { times, plus } = JUMPS[probe as usize];
+        let (cells, width, offset) = (
+            self.cells,
+            u64::from(self.cell_bits),
+            u64::from(self.offset),
+        );
+        let state = move |digest: &u64| digest.wrapping_mul(times).wrapping_add(plus);
+        dispatch!(self.level, simd => match (simd, u32::try_from(cells)) {
+            (Some(_), Ok(cells)) => room.map(digests, move |digest| {
+                u64::from(reduce_in_lanes(state(digest), cells) as u32) * width + offset
+            }),
+            _ => room.map(digests, move |digest| reduce(state(digest), cells) * width + offset),
+        })
+    }
+}

@@ -1,0 +1,268 @@
+//! k probes within one block of a cache line or less: what the blocked filters share.
+//!
+//! Probes come eight at a time, each the top bits of a 32-bit seed times that lane's odd salt.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{u32x8, u32x16};
+
+use crate::config::Demand;
+use crate::kernel::batch::CHUNK;
+use crate::kernel::mix::{GOLDEN, low_bits, mix, reduce};
+use crate::kernel::{block, window};
+use crate::model::occupancy::Occupancy;
+use crate::model::sizing::{self, Shape, Unit};
+use crate::model::{coverage, either, with_hash_floor};
+use crate::saved::Params;
+use crate::scratch::Buffer;
+use crate::{Error, MAX_BITS, MAX_K, Usage};
+
+const LANES: u32 = 8;
+
+/// Probes that share a seed. Two keys of a block have the same seed with a chance of 2^-32, so
+/// rates low enough to need more probes than this need a second seed too.
+const PROBES_A_SEED: u32 = 16;
+
+/// Entry k holds the salts of the group of lanes that ends with probe k - 1. Lanes past that
+/// repeat the group's first, which saves masking them out.
+static SALTS: [[u32; LANES as usize]; MAX_K as usize + 1] = {
+    let mut salts = [[0; LANES as usize]; MAX_K as usize + 1];
+    let mut index = 0;
+    while index < MAX_K * LANES {
+        let (k, lane) = (index / LANES + 1, index % LANES);
+        let first = (k - 1) / LANES * LANES;
+        let probe = if first + lane < k {
+            first + lane
+        } else {
+            first
+        };
+        salts[k as usize][lane as usize] = mix(GOLDEN.wrapping_mul(probe as u64 + 1)) as u32 | 1;
+        index += 1;
+    }
+    salts
+};
+
+/// A block's size and its cells' width, fixed at compile time.
+pub struct Cells<const BYTES: usize, const CELL_BITS: u32>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lines {
+    pub blocks: u64,
+    /// The cells in a block.
+    pub cells: u32,
+    pub k: u32,
+}
+
+impl Lines {
+    pub fn sized(demand: Demand, block_bits: u32, cell_bits: u32) -> Result<Self, Error> {
+        let cells = block_bits / cell_bits;
+        let unit = Unit {
+            bits: block_bits.into(),
+            cells: cells.into(),
+        };
+        let lines = |Shape { units, k }| Self {
+            blocks: units,
+            cells,
+            k,
+        };
+        sizing::shape(demand, unit, |shape| lines(shape).rate(demand.keys)).map(lines)
+    }
+
+    pub fn params(self) -> Vec<u64> {
+        vec![self.blocks, self.k.into(), self.cells.ilog2().into()]
+    }
+
+    pub fn from_params(
+        params: &mut Params<'_>,
+        log2_cells: std::ops::RangeInclusive<u32>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            blocks: params.take("block count", 1..=MAX_BITS / 64)?,
+            k: params.take("k", 1..=MAX_K)?,
+            cells: 1 << params.take("block size", log2_cells)?,
+        })
+    }
+
+    pub fn rate(self, keys: u64) -> f64 {
+        let crowding = coverage::blocked_rate(self.blocks, self.cells, keys, self.k);
+        let later_probes = self.k.saturating_sub(PROBES_A_SEED);
+        let same_seed = (keys as f64 / self.blocks as f64 / 2f64.powi(32)).min(1.0)
+            * crowding.powf(f64::from(later_probes) / f64::from(self.k));
+        with_hash_floor(either(crowding, same_seed), keys)
+    }
+
+    /// The usage, from the cells in use in each block.
+    pub fn usage(self, in_use: impl Iterator<Item = u32>, inserts: u64, capacity: u64) -> Usage {
+        let mut blocks_with = vec![0u64; self.cells as usize + 1];
+        for cells in in_use.take(self.blocks as usize) {
+            blocks_with[cells as usize] += 1;
+        }
+        let (mut filled, mut rate) = (0, 0.0);
+        for (cells, blocks) in (0u64..).zip(blocks_with) {
+            filled += cells * blocks;
+            rate += blocks as f64 * (cells as f64 / f64::from(self.cells)).powi(self.k as i32);
+        }
+        let block_cells = u64::from(self.cells);
+        Occupancy::uniform(self.blocks * block_cells, block_cells, self.k).usage(
+            filled,
+            rate / self.blocks as f64,
+            inserts,
+            capacity,
+        )
+    }
+
+    #[inline(always)]
+    pub fn block(self, digest: u64) -> usize {
+        reduce(digest, self.blocks) as usize
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, table: &[u8], digest: u64, block_bytes: u32) {
+        window::prefetch(table, self.block(digest) as u64 * u64::from(block_bytes));
+    }
+
+    #[inline(always)]
+    pub fn groups(self) -> u32 {
+        self.k.div_ceil(LANES)
+    }
+
+    #[inline(always)]
+    fn salts(self, group: u32) -> &'static [u32; LANES as usize] {
+        &SALTS[self.k.min((group + 1) * LANES).min(MAX_K) as usize]
+    }
+}
+
+/// The seed of a group of lanes. The digest's high bits are spent on picking the block.
+#[inline(always)]
+fn seed(digest: u64, group: u32) -> u32 {
+    match group * LANES / PROBES_A_SEED {
+        0 => digest as u32,
+        later => mix(digest.wrapping_add(GOLDEN.wrapping_mul(later.into()))) as u32,
+    }
+}
+
+/// Runs `$body` with `$groups` a constant for k up to 16, so that its loops unroll.
+macro_rules! with_groups {
+    ($lines:expr, $groups:ident => $body:expr) => {
+        match $lines.groups() {
+            1 => {
+                let $groups = 1;
+                $body
+            }
+            2 => {
+                let $groups = 2;
+                $body
+            }
+            $groups => $body,
+        }
+    };
+}
+
+impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
+    const SHIFT: u32 = 32 - (BYTES * 8).ilog2();
+    const CELL_START: u32 = !(CELL_BITS - 1);
+    const CELL: u32 = low_bits(CELL_BITS) as u32;
+
+    /// The first bit of each of a key's cells, within its block.
+    #[inline(always)]
+    pub fn positions(lines: Lines, digest: u64) -> impl Iterator<Item = u32> {
+        (0..lines.k).map(move |probe| {
+            let salt = SALTS[probe as usize + 1][(probe % LANES) as usize];
+            seed(digest, probe / LANES).wrapping_mul(salt) >> Self::SHIFT & Self::CELL_START
+        })
+    }
+
+    #[inline(always)]
+    fn group<S: Simd>(simd: S, lines: Lines, digest: u64, group: u32) -> u32x8<S> {
+        let products = u32x8::load_array_ref(simd, lines.salts(group)) * seed(digest, group);
+        (products >> Self::SHIFT) & Self::CELL_START
+    }
+
+    #[inline(always)]
+    fn probe_in<S: Simd>(
+        simd: Option<S>,
+        lines: Lines,
+        groups: u32,
+        table: &[u8],
+        digest: u64,
+    ) -> bool {
+        let bytes = &table.as_chunks::<BYTES>().0[lines.block(digest)];
+        let Some(simd) = simd else {
+            let cell = |bit: u32| u32::from(bytes[bit as usize / 8]) >> (bit % 8) & Self::CELL;
+            return Self::positions(lines, digest).fold(true, |all, bit| all & (cell(bit) != 0));
+        };
+        let line = block::load(simd, bytes);
+        let mut empty = fearless_simd::mask32x8::splat(simd, false);
+        for group in 0..groups {
+            let bits = Self::group(simd, lines, digest, group);
+            let cells = block::words(simd, line, bits >> 5) >> (bits & 31);
+            empty |= (cells & Self::CELL).simd_eq(0);
+        }
+        empty.all_false()
+    }
+
+    #[inline(always)]
+    pub fn probe<S: Simd>(simd: Option<S>, lines: Lines, table: &[u8], digest: u64) -> bool {
+        with_groups!(lines, groups => Self::probe_in(simd, lines, groups, table, digest))
+    }
+
+    #[inline(always)]
+    pub fn probe_chunk<S: Simd>(
+        simd: Option<S>,
+        lines: Lines,
+        table: &[u8],
+        digests: &[u64],
+        answers: &mut [bool],
+    ) {
+        with_groups!(lines, groups => for (answer, &digest) in answers.iter_mut().zip(digests) {
+            *answer = Self::probe_in(simd, lines, groups, table, digest);
+        })
+    }
+
+    /// The lowest bit of each of a key's cells, as 64-bit words.
+    #[inline(always)]
+    pub fn mask_words(lines: Lines, digest: u64) -> [u64; 8] {
+        let mut words = [0; 8];
+        for bit in Self::positions(lines, digest) {
+            words[bit as usize / 64] |= 1 << (bit % 64);
+        }
+        words
+    }
+
+    /// [`mask_words`](Self::mask_words) in a vector.
+    #[inline(always)]
+    pub fn mask<S: Simd>(simd: S, lines: Lines, digest: u64) -> u32x16<S> {
+        let mut mask = block::mask(simd, Self::group(simd, lines, digest, 0).as_array());
+        for group in 1..lines.groups() {
+            mask |= block::mask(simd, Self::group(simd, lines, digest, group).as_array());
+        }
+        mask
+    }
+
+    /// Replaces each key's block with `update` of the block and the key's mask.
+    #[inline(always)]
+    pub fn update_chunk<S: Simd>(
+        simd: S,
+        lines: Lines,
+        table: &mut [u8],
+        digests: &[u64],
+        mut update: impl FnMut(u32x16<S>, u32x16<S>) -> u32x16<S>,
+    ) {
+        let blocks = table.as_chunks_mut::<BYTES>().0;
+        let mut room = Buffer::<[u32; LANES as usize], CHUNK>::new();
+        with_groups!(lines, groups => for digests in digests.chunks(CHUNK / groups as usize) {
+            // Positions go through memory, from which a broadcast costs no shuffle.
+            let stride = groups as usize;
+            let positions = room.scratch().generate(digests.len() * stride, #[inline(always)] |index| {
+                Self::group(simd, lines, digests[index / stride], (index % stride) as u32).to_array()
+            });
+            for (&digest, positions) in digests.iter().zip(positions.chunks_exact(stride)) {
+                let mut mask = u32x16::splat(simd, 0);
+                for group in positions {
+                    mask |= block::mask(simd, group);
+                }
+                let bytes = &mut blocks[lines.block(digest)];
+                block::store(update(block::load(simd, bytes), mask), bytes);
+            }
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! What the layouts that are solved once for a whole key set share.
+
+use super::digests::LookupKernel;
+use crate::config::{Demand, Goal};
+use crate::kernel::mix::{GOLDEN, mix};
+use crate::model::sizing::unreachable_rate;
+use crate::model::with_hash_floor;
+use crate::saved::Params;
+use crate::table::Table;
+use crate::{Error, SimdLevel};
+
+const MAX_WIDTH: u32 = 32;
+
+/// A layout whose table is the solution of one equation for each key.
+pub trait Solved: LookupKernel<Options = ()> {
+    /// Whether an attempt on repeated digests is worth making, to save sorting them first.
+    const TRIES_UNSORTED: bool;
+
+    /// The layout for attempt number `attempt` at `keys` keys. Later attempts have more slots.
+    fn attempt(keys: u64, width: u32, attempt: u32) -> Result<Self, Error>;
+
+    /// The bits that each equation gives.
+    fn width(&self) -> u32;
+
+    /// The memory that [`solve`](Self::solve) needs beside the table and the digests.
+    fn working_bytes(&self, keys: u64) -> u64;
+
+    /// The table, or `None` if these equations have no solution.
+    fn solve(&self, level: SimdLevel, digests: &[u64]) -> Result<Option<Table>, Error>;
+}
+
+/// What a key's equation must give, and which attempt's equations these are.
+#[derive(Clone, Copy, Debug)]
+pub struct Equations {
+    pub width: u32,
+    /// Odd.
+    salt: u64,
+    /// With no keys there is no equation, and the answer is always no.
+    pub any: bool,
+}
+
+impl Equations {
+    pub fn new(keys: u64, width: u32, attempt: u32) -> Self {
+        Self {
+            width,
+            salt: mix(GOLDEN.wrapping_mul(u64::from(attempt) + 1)) | 1,
+            any: keys > 0,
+        }
+    }
+
+    /// A bijection, so distinct digests stay distinct in every attempt.
+    #[inline(always)]
+    pub fn rehash(self, digest: u64) -> u64 {
+        let product = digest.wrapping_mul(self.salt);
+        product ^ product >> 32
+    }
+
+    #[inline(always)]
+    pub fn fingerprint(self, hash: u64) -> u64 {
+        hash.wrapping_mul(GOLDEN) >> (64 - self.width)
+    }
+
+    pub fn rate(self, keys: u64) -> f64 {
+        if self.any {
+            rate(self.width, keys)
+        } else {
+            0.0
+        }
+    }
+
+    pub fn params(self) -> [u64; 3] {
+        [self.width.into(), self.salt, self.any.into()]
+    }
+
+    pub fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            width: params.take("fingerprint width", 1..=MAX_WIDTH)?,
+            salt: params.take("salt", 1..=u64::MAX)?,
+            any: params.take("emptiness", 0..=1u32)? == 1,
+        })
+    }
+}
+
+fn rate(width: u32, keys: u64) -> f64 {
+    with_hash_floor(0.5f64.powi(width as i32), keys)
+}
+
+/// How much larger than the first a later attempt's table is. Retrying at the same size usually
+/// works, but at a few key counts it rarely does.
+pub fn growth(attempt: u32) -> f64 {
+    1.02f64.powi((attempt / 4) as i32)
+}
+
+/// The first attempt for `demand`, at the fingerprint width that meets it.
+pub fn sized<L: Solved>(Demand { keys, goal, .. }: Demand) -> Result<L, Error> {
+    let width = match goal {
+        // The allowance lets a power of two, such as 1/256, have its own width despite the floor.
+        Goal::Rate(target) => (1..=MAX_WIDTH)
+            .find(|&width| rate(width, keys) <= target * (1.0 + 1e-6))
+            .ok_or_else(|| unreachable_rate(target, keys, rate(MAX_WIDTH, keys)))?,
+        Goal::Bits(bits) => {
+            let slots = L::attempt(keys, 1, 0)?.bits();
+            if bits < slots {
+                let name = L::NAME;
+                let message =
+                    format!("a {name} filter for {keys} keys needs at least {slots} bits");
+                return Err(Error::Unreachable(message));
+            }
+            (bits / slots).min(MAX_WIDTH.into()) as u32
+        }
+    };
+    L::attempt(keys, width, 0)
+}
+
+/// Fills `sorted` with each digest's hash, in order of their top `bits` bits. Keys that touch
+/// the same stretch of the table then come together.
+#[inline(always)]
+pub fn group_by_top_bits(equations: Equations, digests: &[u64], bits: u32, sorted: &mut [u64]) {
+    let group = |hash: u64| (hash >> 1 >> (63 - bits)) as usize;
+    let mut next = vec![0; 1 << bits];
+    for &digest in digests {
+        next[group(equations.rehash(digest))] += 1;
+    }
+    let mut start = 0;
+    for count in &mut next {
+        start += std::mem::replace(count, start);
+    }
+    for &digest in digests {
+        let hash = equations.rehash(digest);
+        let slot = &mut next[group(hash)];
+        sorted[*slot] = hash;
+        *slot += 1;
+    }
+}

@@ -1,0 +1,115 @@
+//! Inverting a layout's formula: the smallest table that meets a rate, and the best k for it.
+
+use std::f64::consts::LN_2;
+
+use crate::config::{Demand, Goal};
+use crate::{Error, MAX_BITS, MAX_K};
+
+/// A Bloom layout's size, in its own units, and its probes a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub units: u64,
+    pub k: u32,
+}
+
+/// What a table grows by: one cell, or one block of cells.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    pub bits: u64,
+    pub cells: u64,
+}
+
+/// The shape that meets `demand`, for a layout whose rate at capacity is `rate`.
+pub fn shape(demand: Demand, unit: Unit, rate: impl Fn(Shape) -> f64) -> Result<Shape, Error> {
+    let keys = demand.keys as f64;
+    let target = match demand.goal {
+        Goal::Rate(target) => target,
+        Goal::Bits(bits) => {
+            let units = (bits / unit.bits).max(1);
+            let textbook = (units * unit.cells) as f64 / keys * LN_2;
+            let k = demand.k.unwrap_or_else(|| best_k(units, textbook, &rate));
+            return Ok(Shape { units, k });
+        }
+    };
+    let max_units = MAX_BITS / unit.bits;
+    let mut units = (keys * -target.ln() / (LN_2 * LN_2) / unit.cells as f64) as u64;
+    units = units.clamp(1, max_units);
+    let mut k = demand
+        .k
+        .unwrap_or_else(|| best_k(units, -target.log2(), &rate));
+    // Each change of k lowers the rate at this size, so the size only shrinks and this ends.
+    loop {
+        let found = smallest(units, max_units, target, |units| rate(Shape { units, k }));
+        units = found.unwrap_or(max_units);
+        let better = demand.k.unwrap_or_else(|| best_k(units, k.into(), &rate));
+        if better == k {
+            let shape = Shape { units, k };
+            return found
+                .map(|_| shape)
+                .ok_or_else(|| unreachable_rate(target, demand.keys, rate(shape)));
+        }
+        k = better;
+    }
+}
+
+pub fn unreachable_rate(target: f64, keys: u64, lowest: f64) -> Error {
+    Error::Unreachable(format!(
+        "a rate of {target:e} is out of reach: with {keys} keys this variant goes down to about \
+         {lowest:.1e}"
+    ))
+}
+
+/// The k with the lowest rate, found by walking downhill from `guess`.
+fn best_k(units: u64, guess: f64, rate: impl Fn(Shape) -> f64) -> u32 {
+    let start = (guess.round() as u32).clamp(1, MAX_K);
+    let (mut best, mut lowest) = (start, rate(Shape { units, k: start }));
+    for step in [-1, 1] {
+        while let Some(k) = best
+            .checked_add_signed(step)
+            .filter(|k| (1..=MAX_K).contains(k))
+        {
+            let next = rate(Shape { units, k });
+            if next >= lowest {
+                break;
+            }
+            (best, lowest) = (k, next);
+        }
+        if best != start {
+            break;
+        }
+    }
+    best
+}
+
+/// The least size up to `max` whose `rate`, which falls with size, is at most `target`.
+///
+/// Secant steps on log scales need about six evaluations, where bisection needs forty.
+pub fn smallest(guess: u64, max: u64, target: f64, rate: impl Fn(u64) -> f64) -> Option<u64> {
+    const SECANT_STEPS: u32 = 12;
+    let (mut too_small, mut enough) = (0, max + 1);
+    let mut size = guess.clamp(1, max);
+    let mut previous: Option<(f64, f64)> = None;
+    for step in 0.. {
+        let achieved = rate(size);
+        if achieved <= target {
+            enough = size;
+        } else {
+            too_small = size;
+        }
+        if enough == too_small + 1 {
+            break;
+        }
+        let (x, excess) = (size as f64, (achieved / target).ln());
+        let slope = match previous.replace((x, excess)) {
+            Some((last_x, last_excess)) => (excess - last_excess) / (x / last_x).ln(),
+            None => achieved.ln(),
+        };
+        let secant = x * (-excess / slope).clamp(-2.0, 2.0).exp();
+        size = if step < SECANT_STEPS && slope < 0.0 && secant.is_finite() {
+            (secant.ceil() as u64).clamp(too_small + 1, enough - 1)
+        } else {
+            too_small.midpoint(enough)
+        };
+    }
+    (enough <= max).then_some(enough)
+}

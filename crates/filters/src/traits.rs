@@ -1,0 +1,174 @@
+//! The traits that make the variants interchangeable.
+
+use std::fmt;
+
+use crate::hash::HashFunction;
+use crate::{Config, Error, Full, Key, KeyType, Plan, SimdLevel};
+
+/// A set that may wrongly answer "present", and never wrongly answers "absent".
+pub trait Filter {
+    /// Whether `key` may have gone in. `false` is certain.
+    fn contains(&self, key: impl Key) -> bool;
+
+    /// Sets each answer to [`contains`](Self::contains) of its key, several times faster.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn contains_batch<K: Key>(&self, keys: &[K], answers: &mut [bool]);
+
+    /// The filter's parameters and count.
+    fn info(&self) -> Info;
+
+    /// The formula's false-positive rate, taking every insert so far as a distinct key.
+    fn predicted_fpr(&self) -> f64;
+
+    /// How full the filter is, read from its contents. This scans the whole table.
+    fn usage(&self) -> Usage;
+
+    /// The heap memory that the filter holds.
+    fn bytes(&self) -> u64 {
+        self.info().bytes
+    }
+}
+
+/// A filter's parameters and count.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Info {
+    /// The variant's name, such as `blocked`.
+    pub variant: &'static str,
+    /// The hash function's name.
+    pub hash: &'static str,
+    /// The hash's seed.
+    pub seed: u64,
+    /// The kind of key that went in.
+    pub key_type: KeyType,
+    /// The keys that it was sized for.
+    pub capacity: u64,
+    /// Inserts, less removed and expired ones. Most variants count a repeated key each time.
+    pub count: u64,
+    /// The table's size in bits.
+    pub bits: u64,
+    /// Probes a key, for the variants that have them.
+    pub k: Option<u32>,
+    /// The heap memory held.
+    pub bytes: u64,
+    /// The SIMD level in use.
+    pub simd: SimdLevel,
+}
+
+/// How full a filter is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The share of bits, counters or slots in use.
+    pub fill_ratio: f64,
+    /// About how many distinct keys are in.
+    pub estimated_keys: f64,
+    /// The standard error of that estimate for a filter at capacity; 0 where keys are counted.
+    pub standard_error: f64,
+    /// The false-positive rate of the filter as it stands.
+    pub current_fpr: f64,
+    /// Whether the estimate is past the capacity by more than four standard errors.
+    pub over_capacity: bool,
+}
+
+/// What a filter knew of a key before it went in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inserted {
+    /// The key was not in the filter.
+    DefinitelyNew,
+    /// The key was in the filter, or is a false positive.
+    MaybeSeen,
+}
+
+impl Inserted {
+    #[inline(always)]
+    pub(crate) fn after(was_present: bool) -> Self {
+        if was_present {
+            Self::MaybeSeen
+        } else {
+            Self::DefinitelyNew
+        }
+    }
+}
+
+impl fmt::Display for Inserted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::DefinitelyNew => "definitely new",
+            Self::MaybeSeen => "maybe seen",
+        })
+    }
+}
+
+/// A filter that is made empty and then filled.
+pub trait Build: Sized {
+    /// The hash function.
+    type Hash: HashFunction;
+    /// The variant's own settings.
+    type Options: Default;
+
+    /// The size and rate of the filter that [`with_options`](Self::with_options) would make.
+    fn plan(config: &Config<Self::Hash>, options: &Self::Options) -> Result<Plan, Error>;
+
+    /// An empty filter.
+    fn with_options(config: &Config<Self::Hash>, options: &Self::Options) -> Result<Self, Error>;
+
+    /// An empty filter with the variant's default options.
+    fn with_config(config: &Config<Self::Hash>) -> Result<Self, Error> {
+        Self::with_options(config, &Self::Options::default())
+    }
+}
+
+/// A filter that takes keys, and may refuse one. Only the cuckoo filter ever does.
+pub trait TryInsert {
+    /// Adds `key`, or changes nothing.
+    fn try_insert(&mut self, key: impl Key) -> Result<Inserted, Full>;
+
+    /// Adds `keys` in order, up to the first that is refused.
+    fn try_insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Full>;
+
+    /// Forgets every key.
+    fn clear(&mut self);
+}
+
+/// A filter that takes every key. Past its capacity its rate rises.
+pub trait Insert: TryInsert {
+    /// Adds `key`.
+    #[inline(always)]
+    fn insert(&mut self, key: impl Key) -> Inserted {
+        self.try_insert(key).expect("this variant refuses no key")
+    }
+
+    /// Adds `keys`, several times faster than one by one.
+    #[inline]
+    fn insert_batch<K: Key>(&mut self, keys: &[K]) {
+        self.try_insert_batch(keys)
+            .expect("this variant refuses no key");
+    }
+}
+
+/// A filter that can forget a key.
+///
+/// **Remove only keys that went in.** Removing a false positive takes away another key's traces,
+/// and that key may then be reported absent.
+pub trait Remove: Filter {
+    /// Undoes one insert of `key`. Returns `false`, changing nothing, if the key is absent.
+    fn remove(&mut self, key: impl Key) -> bool;
+
+    /// Removes each key, and returns how many were found.
+    fn remove_batch<K: Key>(&mut self, keys: &[K]) -> usize;
+}
+
+/// A filter that can be combined with another of the same size, k, key type, hash and seed.
+/// If they differ, both methods fail and change nothing.
+pub trait Merge: Filter {
+    /// Adds the keys of `other`, giving the filter that holds both sets.
+    fn union_with(&mut self, other: &Self) -> Result<(), Error>;
+
+    /// Keeps the keys that are also in `other`. The rate is no worse than either filter's, but
+    /// may be worse than that of a filter built from the common keys alone.
+    fn intersect_with(&mut self, other: &Self) -> Result<(), Error>;
+}
