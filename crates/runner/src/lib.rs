@@ -4,6 +4,7 @@ pub mod column;
 pub mod keys;
 pub mod machine;
 pub mod manifest;
+pub mod names;
 pub mod quantity;
 pub mod registry;
 pub mod table;

@@ -1,9 +1,11 @@
 //! Hash functions. Each comes from its own crate.
 
 mod any;
+mod digester;
 mod functions;
 
 pub use any::AnyHash;
+pub use digester::Digester;
 pub use functions::{AHash, Murmur3, SipHash, WyHash, Xxh3};
 
 use crate::SimdLevel;

@@ -1,0 +1,160 @@
+//! A filter as the runner sees it: through a trait object, called once for each batch of keys.
+
+use std::io::Write;
+use std::ops::Range;
+use std::time::Duration;
+
+use bloomlab::{Error, Info, Prehashed, Usage};
+
+/// One batch of keys.
+#[derive(Clone, Copy, Debug)]
+pub enum Keys<'a> {
+    Ints(&'a [u64]),
+    Hashes(&'a [Prehashed]),
+    Bytes(&'a [&'a [u8]]),
+}
+
+/// Evaluates `$body` with `$slice` bound to the batch as a slice of [`bloomlab::Key`]s.
+#[macro_export]
+macro_rules! with_keys {
+    ($keys:expr, $slice:ident => $body:expr) => {
+        match $keys {
+            $crate::registry::Keys::Ints($slice) => $body,
+            $crate::registry::Keys::Hashes($slice) => $body,
+            $crate::registry::Keys::Bytes($slice) => $body,
+        }
+    };
+}
+
+impl Keys<'_> {
+    pub fn len(self) -> usize {
+        with_keys!(self, keys => keys.len())
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The keys at `range`.
+    pub fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Ints(keys) => Self::Ints(&keys[range]),
+            Self::Hashes(keys) => Self::Hashes(&keys[range]),
+            Self::Bytes(keys) => Self::Bytes(&keys[range]),
+        }
+    }
+}
+
+/// Which of a filter's interfaces handles a batch.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Call {
+    /// One call for many keys.
+    #[default]
+    Batch,
+    /// One call a key.
+    Single,
+}
+
+impl Call {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Batch => "batch",
+            Self::Single => "single",
+        }
+    }
+}
+
+pub(super) fn lacks(what: &str) -> Error {
+    Error::Unreachable(format!("this variant cannot {what}"))
+}
+
+/// A filter under test. Three methods are required; the rest go with the variant's
+/// [`Capabilities`](super::Capabilities).
+pub trait Subject: Send + Sync {
+    /// Returns how many leading keys were accepted.
+    fn insert(&mut self, keys: Keys<'_>, call: Call) -> usize;
+
+    /// `answers` is as long as `keys`.
+    fn contains(&self, keys: Keys<'_>, call: Call, answers: &mut [bool]);
+
+    /// All the heap memory that the filter holds.
+    fn bytes(&self) -> u64;
+
+    /// Called after the last insert and before the first lookup. A filter that is built once is
+    /// built here.
+    fn finish(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Empties the filter and writes to all of its table, so that a timer sees no page faults.
+    /// Returns `false` if it cannot; build a new one then.
+    fn clear(&mut self) -> bool {
+        false
+    }
+
+    /// Returns how many keys were found.
+    fn remove(&mut self, _keys: Keys<'_>, _call: Call) -> usize {
+        0
+    }
+
+    /// Tells a filter that expires keys by time what the time is.
+    fn advance_to(&mut self, _now: Duration) {}
+
+    /// The formula's rate for the inserts so far.
+    fn model_rate(&self) -> Option<f64> {
+        None
+    }
+
+    /// The parameters and count.
+    fn info(&self) -> Option<Info> {
+        None
+    }
+
+    /// How full the table is. This scans it.
+    fn usage(&self) -> Option<Usage> {
+        None
+    }
+
+    /// The rate that follows from the table's contents, with no probing.
+    fn filled_rate(&self) -> Option<f64> {
+        self.usage().map(|usage| usage.current_fpr)
+    }
+
+    fn save(&self, _writer: &mut dyn Write) -> Result<(), Error> {
+        Err(lacks("be saved"))
+    }
+
+    /// Adds the keys of a saved filter of the same variant, or changes nothing.
+    fn merge_saved(&mut self, _saved: &[u8]) -> Result<(), Error> {
+        Err(lacks("be merged"))
+    }
+
+    /// The form that threads share.
+    fn share(self: Box<Self>) -> Result<Box<dyn SharedSubject>, Error> {
+        Err(lacks("be shared between threads"))
+    }
+}
+
+/// A filter that many threads insert into and query at once.
+pub trait SharedSubject: Send + Sync {
+    fn insert(&self, keys: Keys<'_>, call: Call);
+
+    fn contains(&self, keys: Keys<'_>, call: Call, answers: &mut [bool]);
+
+    fn into_subject(self: Box<Self>) -> Box<dyn Subject>;
+}
+
+/// A saved filter, queried in place.
+pub trait SavedView: Send + Sync {
+    fn contains(&self, keys: Keys<'_>, answers: &mut [bool]);
+
+    fn info(&self) -> Info;
+
+    /// This scans the table.
+    fn usage(&self) -> Usage;
+
+    fn model_rate(&self) -> f64;
+}
