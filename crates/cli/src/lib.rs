@@ -4,6 +4,7 @@
 
 mod advice;
 mod files;
+pub mod key_args;
 mod report;
 mod sweep;
 

@@ -1,1 +1,28 @@
-//! Where keys come from.
+//! Where keys come from: generated shapes, key files and table columns.
+//!
+//! - [`KeySpec`] is a spec's `keys = ...` value. It opens into a [`KeySource`], which splits into
+//!   the members and absent keys of one filter: a [`KeySet`].
+//! - [`KeyFile::stream`] reads a file of any size in constant memory.
+//! - [`Trace`] is a file in its own order, repeats and times included.
+
+mod buffer;
+mod file;
+mod lines;
+mod parse;
+mod set;
+mod shape;
+mod spec;
+mod table;
+mod trace;
+
+pub use buffer::{Batch, KeyBuffer};
+pub use file::{Delimiter, FileBatch, KeyFile, MAX_LINE_BYTES};
+pub use parse::KeyType;
+pub use set::{KeySet, KeySource, LoadedKeys, Side};
+pub use shape::Shape;
+pub use spec::{FileSpec, KeySpec};
+pub use trace::Trace;
+
+/// The most keys in one chunk of a stream: enough to hide the cost of a call, few enough to stay
+/// in cache beside the filter.
+pub const CHUNK_KEYS: usize = 4096;

@@ -1,0 +1,213 @@
+//! A key file as a stream of batches, in constant memory.
+
+use std::fmt::{self, Display};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Deserialize;
+
+use super::parse::excerpt;
+use super::table::{self, Selection};
+use super::{KeyType, lines};
+use crate::registry::Keys;
+
+/// The longest line, or row of a table, that is read. Longer input is not a list of keys.
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// A file of keys and how to read it. It displays as its name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KeyFile {
+    /// `-` is standard input.
+    pub path: PathBuf,
+    pub key_type: KeyType,
+    /// Takes the keys from this column of a table with a header.
+    pub column: Option<String>,
+    /// By default a comma, or a tab for `.tsv`.
+    pub delimiter: Option<Delimiter>,
+    /// Takes whole lines as keys, even from a `.csv` or `.tsv`.
+    pub lines: bool,
+}
+
+/// Consecutive keys of a file.
+pub struct FileBatch<'a> {
+    pub keys: Keys<'a>,
+    /// Each key as the file spells it.
+    pub texts: &'a [&'a [u8]],
+    pub(super) times: &'a [Duration],
+}
+
+/// Consecutive non-empty lines or cells, not yet parsed.
+#[derive(Default)]
+pub(super) struct Records<'a> {
+    pub texts: Vec<&'a [u8]>,
+    pub line_numbers: Vec<u64>,
+    pub times: Vec<Duration>,
+}
+
+impl KeyFile {
+    /// One string a line.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// Calls `visit` with every key, in order and with repeats, and stops at the first error.
+    pub fn stream(&self, visit: impl FnMut(FileBatch) -> Result<()>) -> Result<()> {
+        self.stream_with_times(None, visit)
+    }
+
+    pub(super) fn stream_with_times(
+        &self,
+        time_column: Option<&str>,
+        mut visit: impl FnMut(FileBatch) -> Result<()>,
+    ) -> Result<()> {
+        let text = self.open()?;
+        let parse = |records: &Records| self.parse(records, &mut visit);
+        let usual_delimiter = self.usual_delimiter();
+        if let Some(column) = &self.column {
+            ensure!(!self.lines, "give --column or --lines for {self}, not both");
+            let selection = Selection {
+                delimiter: self
+                    .delimiter
+                    .or(usual_delimiter)
+                    .unwrap_or(Delimiter::COMMA),
+                key_column: column,
+                time_column,
+            };
+            return table::read(self, text, selection, parse);
+        }
+        ensure!(
+            self.delimiter.is_none() && time_column.is_none(),
+            "{self} is read as a table only with --column NAME (column = \"NAME\" in a spec)"
+        );
+        if usual_delimiter.is_some() && !self.lines {
+            return lines::read(self, text, |records| {
+                bail!(
+                    "{self} is a table with the header {}; name the column of keys with --column \
+                     NAME, or take whole lines with --lines (in a spec: column = \"NAME\", or \
+                     lines = true)",
+                    excerpt(records.texts[0])
+                )
+            });
+        }
+        lines::read(self, text, parse)
+    }
+
+    fn open(&self) -> Result<impl Read + use<>> {
+        let bytes: Box<dyn Read> = if self.is_stdin() {
+            Box::new(io::stdin().lock())
+        } else {
+            Box::new(File::open(&self.path).with_context(|| self.unreadable())?)
+        };
+        let mut decoding = DecodeReaderBytesBuilder::new();
+        Ok(decoding.utf8_passthru(true).strip_bom(true).build(bytes))
+    }
+
+    /// The delimiter that the file's name promises.
+    fn usual_delimiter(&self) -> Option<Delimiter> {
+        match self.path.extension()?.to_ascii_lowercase().to_str()? {
+            "csv" => Some(Delimiter::COMMA),
+            "tsv" => Some(Delimiter::TAB),
+            _ => None,
+        }
+    }
+
+    fn parse(
+        &self,
+        records: &Records,
+        visit: &mut impl FnMut(FileBatch) -> Result<()>,
+    ) -> Result<()> {
+        let Records {
+            texts,
+            line_numbers,
+            times,
+        } = records;
+        if texts.is_empty() {
+            return Ok(());
+        }
+        if self.key_type == KeyType::String {
+            let keys = Keys::Bytes(texts);
+            visit(FileBatch { keys, texts, times })?;
+        } else {
+            let mut parsed = self.key_type.empty_buffer();
+            for (text, line) in texts.iter().zip(line_numbers.iter()) {
+                let key = self.key_type.parse_into(text, &mut parsed);
+                key.with_context(|| self.at_line(*line))?;
+            }
+            let batch = parsed.batch();
+            visit(FileBatch {
+                keys: batch.keys(),
+                texts,
+                times,
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Whether `text` holds no key. Spaces can be a string, but not a number.
+    pub(super) fn is_blank(&self, text: &[u8]) -> bool {
+        text.is_empty() || (self.key_type != KeyType::String && text.trim_ascii().is_empty())
+    }
+
+    pub(super) fn at_line(&self, line: u64) -> String {
+        format!("{self}, line {line}")
+    }
+
+    pub(super) fn unreadable(&self) -> String {
+        format!("cannot read {self}")
+    }
+}
+
+impl Display for KeyFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_stdin() {
+            return f.write_str("standard input");
+        }
+        self.path.display().fmt(f)
+    }
+}
+
+/// The character between a table's cells: one ASCII character, or `tab` or `\t`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Delimiter(pub(super) u8);
+
+impl Delimiter {
+    const COMMA: Self = Self(b',');
+    const TAB: Self = Self(b'\t');
+}
+
+impl FromStr for Delimiter {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.as_bytes() {
+            name if name == br"\t" || name.eq_ignore_ascii_case(b"tab") => Ok(Self::TAB),
+            [byte] if !byte.is_ascii_alphanumeric() && !b"\"\r\n\0".contains(byte) => {
+                Ok(Self(*byte))
+            }
+            _ => Err(format!(
+                "{text:?} is not a delimiter; give one character such as ';', or tab"
+            )),
+        }
+    }
+}
+
+impl TryFrom<String> for Delimiter {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}

@@ -1,0 +1,142 @@
+//! A spec's `keys = ...` value.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+
+use super::{Delimiter, KeyFile, KeySource, KeyType, LoadedKeys, Shape, Trace};
+
+/// `"random"`, another [`Shape`], or `{ file = "keys.txt", ... }`. It displays as a row's `keys`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum KeySpec {
+    Generated(Shape),
+    File(FileSpec),
+}
+
+/// The settings of `keys = { file = ... }`, named like the command-line flags.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FileSpec {
+    pub file: PathBuf,
+    #[serde(default, alias = "key-type")]
+    pub key_type: KeyType,
+    pub column: Option<String>,
+    pub delimiter: Option<Delimiter>,
+    #[serde(default)]
+    pub lines: bool,
+    /// Keys to probe with, read with the same settings as `file`.
+    #[serde(alias = "absent-keys")]
+    pub absent_keys: Option<PathBuf>,
+    /// The column that dates each row of a trace.
+    #[serde(alias = "time-column")]
+    pub time_column: Option<String>,
+}
+
+impl Default for KeySpec {
+    fn default() -> Self {
+        Self::Generated(Shape::default())
+    }
+}
+
+impl KeySpec {
+    /// Reads any file, relative to `spec_dir`, and shuffles its distinct keys by `seed`.
+    pub fn open(&self, spec_dir: &Path, seed: u64) -> Result<KeySource> {
+        Ok(match self {
+            Self::Generated(shape) => KeySource::Generated(*shape),
+            Self::File(spec) => {
+                let read = |path: &PathBuf| spec.key_file(spec_dir.join(path));
+                let absent = spec.absent_keys.as_ref().map(read);
+                LoadedKeys::load(&read(&spec.file), absent.as_ref(), seed)?.into()
+            }
+        })
+    }
+}
+
+impl FileSpec {
+    /// Reads the file, relative to `spec_dir`, in its own order.
+    pub fn trace(&self, spec_dir: &Path) -> Result<Trace> {
+        let file = self.key_file(spec_dir.join(&self.file));
+        Trace::load(&file, self.time_column.as_deref())
+    }
+
+    fn key_file(&self, path: PathBuf) -> KeyFile {
+        KeyFile {
+            path,
+            key_type: self.key_type,
+            column: self.column.clone(),
+            delimiter: self.delimiter,
+            lines: self.lines,
+        }
+    }
+}
+
+impl Display for KeySpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spec = match self {
+            Self::Generated(shape) => return shape.fmt(f),
+            Self::File(spec) => spec,
+        };
+        write!(f, "{}", spec.file.display())?;
+        if let Some(column) = &spec.column {
+            write!(f, ":{column}")?;
+        }
+        if spec.key_type != KeyType::default() {
+            write!(f, " as {}", spec.key_type)?;
+        }
+        if let Some(absent) = &spec.absent_keys {
+            write!(f, " against {}", absent.display())?;
+        }
+        Ok(())
+    }
+}
+
+// An untagged enum would hide which setting was wrong, and on what line.
+impl<'de> Deserialize<'de> for KeySpec {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrTable;
+
+        impl<'de> Visitor<'de> for NameOrTable {
+            type Value = KeySpec;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(r#"a key shape such as "random", or { file = "keys.txt" }"#)
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<KeySpec, E> {
+                name.parse().map(KeySpec::Generated).map_err(|unknown| {
+                    E::custom(format!("{unknown}. For a file write {{ file = {name:?} }}"))
+                })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<KeySpec, A::Error> {
+                FileSpec::deserialize(MapAccessDeserializer::new(table)).map(KeySpec::File)
+            }
+        }
+
+        deserializer.deserialize_any(NameOrTable)
+    }
+}
+
+/// Finds `name` among `choices`, ignoring case, or says which name is nearest.
+pub(super) fn choose<T: Copy>(
+    kind: &str,
+    name: &str,
+    choices: &[T],
+    name_of: fn(T) -> &'static str,
+) -> Result<T, String> {
+    let wanted = name.trim().to_lowercase().replace('_', "-");
+    if let Some(found) = choices.iter().find(|choice| name_of(**choice) == wanted) {
+        return Ok(*found);
+    }
+    let names: Vec<_> = choices.iter().copied().map(name_of).collect();
+    let nearest = names.iter().min_by_key(|n| strsim::levenshtein(n, &wanted));
+    Err(format!(
+        "unknown {kind} {name:?}; the nearest is {:?}, of {}",
+        nearest.unwrap_or(&""),
+        names.join(", ")
+    ))
+}
