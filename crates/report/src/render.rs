@@ -1,11 +1,12 @@
 //! Keeps the SVG files in a run's folder in step with its rows and chart settings.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, bail};
 use bloomlab_runner::manifest::{SPEC_FILE, write_atomically};
+use encoding_rs_io::DecodeReaderBytes;
 
 use crate::chart::{self, Drawing};
 use crate::run::Run;
@@ -20,14 +21,9 @@ pub struct Rendered {
 /// Draws every chart that can be drawn. Old charts are removed only when nothing went wrong.
 pub fn render_run(run: &Run) -> Rendered {
     let mut rendered = Rendered::default();
-    let spec = ChartSource::of(run);
-    let in_spec = |error: Error| error.context(spec.path.display().to_string());
-    let drawings = chart::draw(run, &spec.text).unwrap_or_else(|error| vec![Err(error)]);
+    let drawings = ChartSource::of(run).map_or_else(|error| vec![Err(error)], |it| it.draw(run));
     for drawing in drawings {
-        match drawing
-            .map_err(in_spec)
-            .and_then(|it| save(&run.folder, it))
-        {
+        match drawing.and_then(|it| save(&run.folder, it)) {
             Ok(drawing) => rendered.drawings.push(drawing),
             Err(error) => rendered.mistakes.push(error),
         }
@@ -48,26 +44,36 @@ struct ChartSource {
 
 impl ChartSource {
     /// The original or the copy, whichever was edited since the run; if both, the later.
-    fn of(run: &Run) -> Self {
-        let as_run = &run.manifest.spec_text;
-        let copy = run.folder.join(SPEC_FILE);
-        let edited = |path: PathBuf| {
-            let facts = fs::metadata(&path).ok().filter(|facts| facts.is_file())?;
-            let text = fs::read_to_string(&path).ok()?;
-            (!text.lines().eq(as_run.lines())).then(|| (facts.modified().ok(), Self { path, text }))
+    fn of(run: &Run) -> Result<Self> {
+        let mut source = Self {
+            path: run.folder.join(SPEC_FILE),
+            text: run.manifest.spec_text.clone(),
         };
-        let specs = [run.folder.join(&run.manifest.spec_path), copy.clone()];
-        let latest = specs
+        let mut specs = [
+            source.path.clone(),
+            run.folder.join(&run.manifest.spec_path),
+        ];
+        specs.sort_by_cached_key(|path| path.metadata().and_then(|it| it.modified()).ok());
+        for path in specs.into_iter().filter(|path| path.is_file()) {
+            let text = File::open(&path)
+                .map(DecodeReaderBytes::new)
+                .and_then(io::read_to_string);
+            let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+            if !text.lines().eq(run.manifest.spec_text.lines()) {
+                source = Self { path, text };
+            }
+        }
+        Ok(source)
+    }
+
+    /// Each mistake starts with the spec's path.
+    fn draw(&self, run: &Run) -> Vec<Result<Drawing>> {
+        let drawings = chart::draw(run, &self.text).unwrap_or_else(|error| vec![Err(error)]);
+        let path = || self.path.display().to_string();
+        drawings
             .into_iter()
-            .filter_map(edited)
-            .max_by_key(|(time, _)| *time);
-        latest.map_or_else(
-            || Self {
-                path: copy,
-                text: as_run.clone(),
-            },
-            |(_, spec)| spec,
-        )
+            .map(|it| it.with_context(path))
+            .collect()
     }
 }
 
@@ -100,7 +106,7 @@ pub fn replace_own(path: &Path, signature: &str, body: &str) -> Result<()> {
     }
 }
 
-fn starts_with(path: &Path, signature: &str) -> std::io::Result<bool> {
+fn starts_with(path: &Path, signature: &str) -> io::Result<bool> {
     let mut start = Vec::new();
     File::open(path)?
         .take(signature.len() as u64)

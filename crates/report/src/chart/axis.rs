@@ -8,7 +8,7 @@ use super::settings::AxisSettings;
 use crate::notation::{Notation, round};
 use crate::run::{Finite, Reading};
 
-/// Magnitudes are held within this and its inverse, so that no arithmetic on them overflows.
+/// An axis's ends are held within this and its inverse, so that no arithmetic on them overflows.
 const LARGEST: f64 = 1e150;
 /// The share of the range left free at each end, so that no marker sits on the frame.
 const MARGIN: f64 = 0.04;
@@ -85,13 +85,13 @@ impl Axis {
         }
 
         let [least, most] = [numbers.first(), numbers.last()]
-            .map(|end| end.map_or(0.0, |number| axis.forward(number.0)));
+            .map(|end| end.map_or(0.0, |number| axis.end_at(number.0)));
         let near_zero = from_zero || (column.role != Role::Axis && least <= 0.4 * most);
         let (least, most) = match !log && near_zero {
             true => (least.min(0.0), most.max(0.0)),
             false => (least, most),
         };
-        let [min, max] = [settings.min, settings.max].map(|end| end.map(|it| axis.forward(it)));
+        let [min, max] = [settings.min, settings.max].map(|end| end.map(|it| axis.end_at(it)));
         let least = min.unwrap_or(least.min(max.unwrap_or(least)));
         let most = max.unwrap_or(most.max(least));
 
@@ -124,10 +124,13 @@ impl Axis {
     }
 
     fn forward(&self, number: f64) -> f64 {
-        match self.log {
-            true => number.clamp(1.0 / LARGEST, LARGEST).log10(),
-            false => number.clamp(-LARGEST, LARGEST),
-        }
+        if self.log { number.log10() } else { number }
+    }
+
+    /// Where an end of the axis stands if it is to reach `number`.
+    fn end_at(&self, number: f64) -> f64 {
+        let least = if self.log { 1.0 / LARGEST } else { -LARGEST };
+        self.forward(number.clamp(least, LARGEST))
     }
 
     /// The value at a share of the axis's length.
@@ -181,8 +184,9 @@ impl Axis {
         let first_fit = |sets: Vec<Vec<f64>>| sets.iter().map(|set| self.label(set)).find(fit);
         let round_sweep = self.swept.iter().all(|&value| round(value, 3) == value);
         let swept = first_fit(vec![self.swept.clone()]).filter(|_| round_sweep);
-        let decades = || first_fit(self.log_sets()).filter(|_| self.log);
-        let swept = swept.filter(|ticks| ticks.len() == 1 || self.log && ticks.len() > 1);
+        let decades = || self.log.then(|| self.log_sets()).and_then(first_fit);
+        let between_decades = self.swept.iter().any(|value| value.log10().fract() != 0.0);
+        let swept = swept.filter(|it| it.len() == 1 || self.log && between_decades && it.len() > 2);
         swept
             .or_else(|| decades().filter(|ticks| ticks.len() > 2 || self.end - self.start > 1.0))
             .or_else(|| first_fit(self.linear_sets()))
@@ -294,6 +298,10 @@ mod tests {
             labels("ns", Scale::Linear, &[1.5, 31.0]),
             "0 5 10 15 20 25 30"
         );
+        assert_eq!(
+            labels("reads", Scale::Linear, &[0.0, 4e12]),
+            "0 500B 1T 1.5T 2T 2.5T 3T 3.5T 4T"
+        );
         assert_eq!(labels("k", Scale::Linear, &[1.0, 3.0]), "0 1 2 3");
     }
 
@@ -317,7 +325,7 @@ mod tests {
                 let labels = labels("ns", scale, &[low, high]);
                 assert!(
                     !labels.is_empty() && !labels.contains("NaN"),
-                    "{scale:?} {low} {high}"
+                    "{scale:?} {low:e} {high:e}"
                 );
             }
         }

@@ -1,14 +1,14 @@
 //! Reads a spec's `[[chart]]` tables, and names the line of any mistake in them.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bloomlab_runner::column::{Column, Scale};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::settings::{AxisSettings, Chart, Filter, Kind, Several, Size, file_stem};
+use super::settings::{AxisSettings, Chart, Filter, Kind, Several, Sharing, Size, file_stem};
 use crate::notation::Notation;
 use crate::run::Value;
 
@@ -26,6 +26,11 @@ const KINDS: [(&str, Kind); 6] = [
 ];
 const SCALES: [(&str, Scale); 2] = [("linear", Scale::Linear), ("log", Scale::Log)];
 const SEVERAL: [(&str, Several); 2] = [("panels", Several::Panels), ("series", Several::Series)];
+const SHARING: [(&str, Sharing); 3] = [
+    ("column", Sharing::Column),
+    ("all", Sharing::All),
+    ("none", Sharing::None),
+];
 const NOTATIONS: [(&str, Notation); 4] = [
     ("number", Notation::Number),
     ("percent", Notation::Percent),
@@ -38,7 +43,7 @@ type Setter = for<'a> fn(&mut Chart<'a>, &Field<'a, '_>) -> Result<()>;
 
 /// Every key. `x` and `y` are read first, since a chart starts from them.
 #[rustfmt::skip]
-const KEYS: [(&str, Setter); 25] = [
+const KEYS: [(&str, Setter); 26] = [
     ("x", |_, _| Ok(())),
     ("y", |_, _| Ok(())),
     ("kind", |chart, field| field.choice(&KINDS).map(|it| chart.kind = Some(it))),
@@ -62,15 +67,19 @@ const KEYS: [(&str, Setter); 25] = [
     ("y_format", |chart, field| field.choice(&NOTATIONS).map(|it| chart.y_axis.notation = Some(it))),
     ("x_range", |chart, field| field.range(&mut chart.x_axis)),
     ("y_range", |chart, field| field.range(&mut chart.y_axis)),
+    ("y_shared", |chart, field| field.choice(&SHARING).map(|it| chart.y_shared = it)),
     ("size", |chart, field| field.size().map(|it| chart.size = Some(it))),
     ("panels_per_row", |chart, field| field.within(1.0..=12.0).map(|it| chart.panels_per_row = Some(it as usize))),
 ];
 
 /// The charts that `spec` asks for, each with a file name of its own.
 pub fn parse<'a>(spec: &str, columns: &'a [Column]) -> Result<Vec<Chart<'a>>> {
-    let document = DeTable::parse(spec).map_err(|error| anyhow!("{error}"))?;
-    let line_ends: Vec<usize> = spec.match_indices('\n').map(|(end, _)| end).collect();
+    let line_ends = spec.match_indices('\n').map(|(end, _)| end).collect();
     let source = Source { line_ends, columns };
+    let document = DeTable::parse(spec).map_err(|error| {
+        let line = source.line(error.span().unwrap_or_default());
+        anyhow!("line {line}: {}", error.message())
+    })?;
     let entries = source.entries(document.get_ref());
     let Some(tables) = entries.iter().find(|entry| entry.is("chart")) else {
         return Ok(Vec::new());
@@ -206,10 +215,8 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn line<T>(&self, item: &Spanned<T>) -> usize {
-        1 + self
-            .line_ends
-            .partition_point(|&end| end < item.span().start)
+    fn line(&self, span: Range<usize>) -> usize {
+        1 + self.line_ends.partition_point(|&end| end < span.start)
     }
 
     fn entries<'s>(&'s self, table: &'s DeTable<'s>) -> Vec<Field<'a, 's>> {
@@ -217,7 +224,7 @@ impl<'a> Source<'a> {
             source: self,
             key: key.get_ref(),
             value: value.get_ref(),
-            line: self.line(key),
+            line: self.line(key.span()),
         };
         table.iter().map(entry).collect()
     }
@@ -256,7 +263,7 @@ impl<'a> Field<'a, '_> {
         };
         let items = items.iter().map(|item| Self {
             value: item.get_ref(),
-            line: self.source.line(item),
+            line: self.source.line(item.span()),
             ..*self
         });
         items.collect()

@@ -9,7 +9,7 @@ use bloomlab_runner::table::Row;
 use super::factor::{Factor, Level, key, phrase};
 use super::roles::Roles;
 use super::select::select;
-use super::settings::{Chart, Kind, Several};
+use super::settings::{Chart, Kind, Several, Sharing};
 use super::style::{Style, TREATMENTS};
 use crate::notation::counted;
 use crate::run::{Finite, OPTIONS, Reading, Run, SEED, VARIANT, number};
@@ -29,8 +29,10 @@ pub struct Plot<'a> {
 
 pub struct Panel<'a> {
     pub title: String,
-    /// The column that gives the y axis its scale. Panels with the same one share their range.
+    /// The column that gives the y axis its title and scale.
     pub y: &'a Column,
+    /// Panels of one group share their y range.
+    pub y_group: usize,
     pub series: Vec<Series>,
 }
 
@@ -95,7 +97,10 @@ impl<'a> Plot<'a> {
                 counted(blank, "row")
             )),
         }
-        let panels = keys.iter().flat_map(|key| arranger.panels(key));
+        let panels = keys
+            .iter()
+            .enumerate()
+            .flat_map(|(index, key)| arranger.panels(index, key));
         Ok(Self {
             chart,
             kind,
@@ -248,7 +253,7 @@ impl<'a> Arranger<'a> {
     }
 
     /// The panels of one combination of settings: one, or one for each `y` column.
-    fn panels(&self, panel: &[Level]) -> Vec<Panel<'a>> {
+    fn panels(&self, index: usize, panel: &[Level]) -> Vec<Panel<'a>> {
         let factors = &self.roles.panels;
         let in_panel = |&row: &usize| fits(&key(factors, row), panel);
         let rows: Vec<_> = (0..self.rows.len()).filter(in_panel).collect();
@@ -262,7 +267,14 @@ impl<'a> Arranger<'a> {
             Several::Series => self.chart.y.len(),
             Several::Panels => 1,
         };
-        let panels = self.chart.y.chunks(together).map(|columns| Panel {
+        let groups = (index * self.chart.y.len())..;
+        let panels = self.chart.y.chunks(together).zip(groups).enumerate();
+        let panels = panels.map(|(column, (columns, own))| Panel {
+            y_group: match self.chart.y_shared {
+                Sharing::Column => column,
+                Sharing::All => 0,
+                Sharing::None => own,
+            },
             title: title.clone(),
             y: columns[0],
             series: self

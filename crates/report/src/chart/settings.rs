@@ -14,6 +14,7 @@ pub struct Chart<'a> {
     /// Never empty.
     pub y: Vec<&'a Column>,
     pub y_as: Several,
+    pub y_shared: Sharing,
     pub x_axis: AxisSettings,
     pub y_axis: AxisSettings,
     pub series: Option<Vec<&'a Column>>,
@@ -37,6 +38,7 @@ impl<'a> Chart<'a> {
             x,
             y,
             y_as: Several::Panels,
+            y_shared: Sharing::Column,
             x_axis: AxisSettings::default(),
             y_axis: AxisSettings::default(),
             series: None,
@@ -88,6 +90,14 @@ impl Kind {
 pub enum Several {
     Panels,
     Series,
+}
+
+/// Which panels share the range of their y axis.
+#[derive(Clone, Copy, Debug)]
+pub enum Sharing {
+    Column,
+    All,
+    None,
 }
 
 /// What a spec says of one axis. The rest follows from the column and its values.

@@ -18,6 +18,11 @@ const COLOURS: [u32; 16] = [
     0xEE3377, 0x222222, 0x44AA99, 0x117733, 0xAA4499, 0x997700, 0x6699CC,
 ];
 
+/// For outside variants, so that none passes for a built-in one.
+const OUTSIDE_COLOURS: [u32; 7] = [
+    0x004488, 0xDDAA33, 0xBB5566, 0x225555, 0x663333, 0x77AADD, 0x6F4C9B,
+];
+
 /// Viridis, for series that are not variants. It is ordered by lightness.
 const RAMP: [u32; 5] = [0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xD8C219];
 
@@ -87,22 +92,16 @@ impl Style {
         }
     }
 
-    /// Built-in variants take the colours and markers in the registry's order. The two lists
-    /// have coprime lengths, so every pairing has one number, and an outside variant hashes its
-    /// name to one of those left over.
+    /// Built-in variants take the colours and markers in the registry's order, and an outside
+    /// variant hashes its name. The lists have coprime lengths, so every pairing can come up.
     pub fn of_variant(name: &str) -> Self {
-        let pairing = BUILT_IN
-            .iter()
-            .position(|it| it == name)
-            .unwrap_or_else(|| {
-                let spare = COLOURS.len() * MARKERS.len() - BUILT_IN.len();
-                let hash = name
-                    .bytes()
-                    .fold(0, |hash, byte| (hash * 257 + usize::from(byte)) % 65_521);
-                BUILT_IN.len() + hash % spare
-            });
+        let hash = |hash: usize, byte| (hash * 257 + usize::from(byte)) % 65_521;
+        let (colours, pairing) = match BUILT_IN.iter().position(|it| it == name) {
+            Some(position) => (&COLOURS[..], position),
+            None => (&OUTSIDE_COLOURS[..], name.bytes().fold(0, hash)),
+        };
         Self::new(
-            rgb(COLOURS[pairing % COLOURS.len()]),
+            rgb(colours[pairing % colours.len()]),
             MARKERS[pairing % MARKERS.len()],
         )
     }

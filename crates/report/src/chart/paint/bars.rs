@@ -19,6 +19,7 @@ use crate::chart::style::{DASHED, GRID, INK, Marker, SOLID, Style};
 /// The height of one bar's row, and the room between groups in rows.
 const ROW: f64 = 14.0;
 const GROUP_GAP: f64 = 0.7;
+const MARKER_GUTTER: f64 = 14.0;
 const WIDEST_NAME: f64 = 300.0;
 const LEAST_DATA_WIDTH: f64 = 170.0;
 /// Room for an axis with a title of three lines.
@@ -26,11 +27,13 @@ const AXIS_DEPTH: f64 = 62.0;
 
 pub struct Bars<'a> {
     plot: &'a Plot<'a>,
-    axes: FigureAxes<'a>,
+    axes: FigureAxes,
     /// The room left of the data for the groups' names, and right of it for the values.
     names_width: f64,
     values_width: f64,
     most_rows: f64,
+    /// Room for each bar's marker, where colour alone would tell the bars of a group apart.
+    gutter: f64,
 }
 
 struct Group<'a> {
@@ -75,10 +78,20 @@ impl<'a> Bars<'a> {
         let groups: Vec<_> = plot.panels.iter().map(groups).collect();
         let names = Font::TICK.widest(groups.iter().flatten().map(|group| &group.name));
         let values = Font::NOTE.widest(axes.points(plot).map(|(it, axis)| value_label(it, axis)));
+        let mixed = |group: &Group| {
+            let markers = group.points.iter().map(|it| it.style.marker);
+            let mut markers = markers.filter(|&it| it != Marker::None);
+            markers
+                .next()
+                .is_some_and(|first| markers.any(|it| it != first))
+        };
+        let marked = plot.kind == Kind::Bars && groups.iter().flatten().any(mixed);
+        let gutter = if marked { MARKER_GUTTER } else { 0.0 };
         Self {
             plot,
             axes,
-            names_width: names + LABEL_OFFSET,
+            gutter,
+            names_width: names + LABEL_OFFSET + gutter,
             values_width: values + LABEL_OFFSET,
             most_rows: groups.iter().map(|groups| rows(groups)).fold(0.0, f64::max),
         }
@@ -99,6 +112,9 @@ impl<'a> Bars<'a> {
         let place = axis.place(point.y);
         let is_bar = self.plot.kind == Kind::Bars && place.is_some_and(Place::is_exact);
         let mut label_start = spot(0.0).x;
+        if self.gutter > 0.0 {
+            canvas.marker(spot(0.0).moved(-self.gutter * 0.65, 0.0), style);
+        }
         if let Some(place) = place {
             let end = spot(place.share());
             if is_bar {
@@ -151,8 +167,7 @@ impl<'a> Bars<'a> {
 }
 
 /// A baseline is a bare line elsewhere, but here needs a dot.
-fn with_marker(style: Style) -> Style {
-    let mut style = style;
+fn with_marker(mut style: Style) -> Style {
     if style.marker == Marker::None {
         style.marker = Marker::Circle;
     }
@@ -161,18 +176,16 @@ fn with_marker(style: Style) -> Style {
 
 impl Painter for Bars<'_> {
     fn legend(&self) -> Vec<Entry> {
-        let swatch = if self.plot.kind == Kind::Bars {
-            Swatch::Bar
-        } else {
-            Swatch::Marker
+        let swatch = match self.plot.kind {
+            Kind::Bars if self.gutter > 0.0 => Swatch::MarkedBar,
+            Kind::Bars => Swatch::Bar,
+            _ => Swatch::Marker,
         };
-        let entries = legend::of_series(self.plot, swatch).into_iter();
+        let mut entries = legend::of_series(self.plot, swatch);
+        for entry in entries.iter_mut().filter(|_| self.plot.kind == Kind::Dots) {
+            entry.style = with_marker(entry.style);
+        }
         entries
-            .map(|entry| Entry {
-                style: with_marker(entry.style),
-                ..entry
-            })
-            .collect()
     }
 
     fn notes(&self) -> Vec<String> {
@@ -221,7 +234,7 @@ impl Painter for Bars<'_> {
                 canvas.rule(at(data.left, top), at(data.right, top), GRID);
             }
             let height = (group.points.len() as f64 + GROUP_GAP) * row_height;
-            let name_end = at(data.left - LABEL_OFFSET, top + height / 2.0);
+            let name_end = at(data.left - LABEL_OFFSET - self.gutter, top + height / 2.0);
             canvas.text(&group.name, name_end, Font::TICK, HPos::Right);
             for (index, point) in group.points.iter().enumerate() {
                 let corner = at(

@@ -20,33 +20,32 @@ pub const ARROW_LENGTH: f64 = 15.0;
 /// Whiskers shorter than this hide behind their marker.
 pub const SHORTEST_WHISKER: f64 = 5.0;
 
-/// The y axis of each column, shared by its panels so that they can be compared by eye.
-pub struct FigureAxes<'a>(BTreeMap<&'a str, Axis>);
+/// The y axis of each group of panels that share one, so that they can be compared by eye.
+pub struct FigureAxes(BTreeMap<usize, Axis>);
 
-impl<'a> FigureAxes<'a> {
-    pub fn new(plot: &Plot<'a>, from_zero: bool, also: impl Fn(&Point) -> Option<f64>) -> Self {
+impl FigureAxes {
+    /// Each axis also covers the value that `also` gives for each point.
+    pub fn new(plot: &Plot, from_zero: bool, also: impl Fn(&Point) -> Option<f64>) -> Self {
         let chart = plot.chart;
-        let axes = chart.y.iter().map(|&column| {
-            let panels = plot.panels.iter().filter(|panel| panel.y == column);
-            let readings = panels.flat_map(Panel::points).flat_map(|point| {
-                let others = [point.model, chart.reference, also(point)]
-                    .into_iter()
-                    .flatten();
-                others.map(exactly).chain([point.y])
-            });
-            let axis = Axis::new(
-                column,
-                &chart.y_axis,
-                &readings.collect::<Vec<_>>(),
-                from_zero,
-            );
-            (column.name.as_str(), axis)
+        let mut groups = BTreeMap::new();
+        for panel in &plot.panels {
+            let (_, readings) = groups.entry(panel.y_group).or_insert((panel.y, Vec::new()));
+            for point in panel.points() {
+                let others = [point.model, chart.reference, also(point)];
+                readings.extend(others.into_iter().flatten().map(exactly).chain([point.y]));
+            }
+        }
+        let axes = groups.into_iter().map(|(group, (column, readings))| {
+            (
+                group,
+                Axis::new(column, &chart.y_axis, &readings, from_zero),
+            )
         });
         Self(axes.collect())
     }
 
     pub fn of(&self, panel: &Panel) -> &Axis {
-        &self.0[panel.y.name.as_str()]
+        &self.0[&panel.y_group]
     }
 
     /// Each point with its axis.

@@ -25,6 +25,9 @@ pub enum Swatch {
     Line,
     Marker,
     Bar,
+    /// A marker, and a bar after it.
+    MarkedBar,
+
     /// A broad pale line.
     Band,
     /// A map's cell.
@@ -117,6 +120,14 @@ fn paint_swatch(canvas: &mut Canvas, entry: &Entry, start: Spot) {
         Swatch::Line => canvas.line(&line, style.colour, LINE_WIDTH, style.dash),
         Swatch::Band => canvas.line(&line, style.colour, Swatch::BAND_WIDTH, style.dash),
         Swatch::Bar => return canvas.rectangle(block(10.0), style.fill, style.colour),
+        Swatch::MarkedBar => {
+            let bar = Area {
+                left: start.x + 13.0,
+                ..block(10.0)
+            };
+            canvas.rectangle(bar, style.fill, style.colour);
+            return canvas.marker(start.moved(5.0, 0.0), style);
+        }
         Swatch::Tile => {
             let tint = style.tint(Swatch::TILE_TINT);
             canvas.rectangle(block(15.0), tint, tint);

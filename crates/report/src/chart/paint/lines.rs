@@ -19,7 +19,7 @@ const BOUND_SEGMENTS: u32 = 64;
 pub struct Lines<'a> {
     plot: &'a Plot<'a>,
     x: Axis,
-    y: FigureAxes<'a>,
+    y: FigureAxes,
     has_model: bool,
 }
 

@@ -1,0 +1,271 @@
+//! What a chart shows, and where.
+
+use std::collections::BTreeSet;
+
+use bloomlab_runner::registry::Registry;
+
+use crate::fixture::{RATES, Results, chart};
+
+#[test]
+fn points_intervals_and_the_formula_stand_at_their_values() {
+    let svg = chart(RATES, "x = 'k'; y = 'fpr'; where = { n = '10M' }");
+    let measured = [svg.crossing("2", "10%"), svg.crossing("4", "0.1%")];
+    assert_eq!(svg.classic_points(), measured);
+
+    let lines = svg.marks("classic", "polyline");
+    assert_eq!(lines[0].points, [measured[0], svg.crossing("4", "1%")]);
+    let whisker = &lines[2].points;
+    let decade = svg.at("0.1%")[1] - svg.at("1%")[1];
+    for (end, factor) in [(whisker[0], 0.5), (whisker[4], 2.0)] {
+        let drawn = 10f64.powf((measured[1][1] - end[1]) / decade);
+        assert!((drawn / factor - 1.0).abs() < 0.01, "{drawn}");
+    }
+    assert!(svg.says("n = 10M") && svg.says("Title of k") && svg.says("Title of fpr"));
+}
+
+#[test]
+fn an_unassigned_axis_becomes_panels_and_no_row_is_averaged() {
+    let svg = chart(RATES, "x = 'k'; y = 'fpr'");
+    assert_eq!([svg.count("n = 1k"), svg.count("n = 10M")], [1, 1]);
+    assert_eq!(svg.classic_points().len(), 4);
+
+    let svg = chart(RATES, "x = 'k'; y = 'fpr'; series = []");
+    assert_eq!(svg.count("blocked, n = 10M"), 1);
+    assert_eq!(svg.count("Title of k"), 4);
+}
+
+#[test]
+fn an_axis_that_only_follows_the_variant_makes_no_panels() {
+    let csv = "variant,simd,n,miss_ns\nclassic,avx2,10,1\nexact,scalar,10,2\n";
+    assert_eq!(chart(csv, "x = 'n'; y = 'miss_ns'").count("Title of n"), 1);
+}
+
+#[test]
+fn options_stay_with_their_variant() {
+    let csv = "variant,options,n,miss_ns\nclassic,,10,1\nblocked,b=64,10,2\nblocked,b=512,10,3\n";
+    for settings in ["x = 'n'; y = 'miss_ns'", "x = 'variant'; y = 'miss_ns'"] {
+        let svg = chart(csv, settings);
+        for text in [
+            "classic",
+            "blocked, b=64",
+            "blocked, b=512",
+            "Title of miss_ns",
+        ] {
+            assert_eq!(svg.count(text), 1, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_row_without_an_axis_stands_for_all_its_values() {
+    let csv = "variant,n,k,miss_ns\nblocked,10,2,1\nblocked,10,4,2\nclassic,10,,3\n";
+    assert_eq!(
+        chart(csv, "x = 'n'; y = 'miss_ns'").classic_points().len(),
+        2
+    );
+    let svg = chart(csv, "x = 'n'; y = 'miss_ns'; where = { k = 4 }");
+    assert_eq!(svg.classic_points().len(), 1);
+
+    let svg = chart(csv, "x = 'k'; y = 'miss_ns'");
+    let level = &svg.marks("classic", "polyline")[0].points;
+    assert!(level[0][0] < svg.at("2")[0] && level[0][1] == level[1][1]);
+}
+
+#[test]
+fn a_result_on_x_follows_the_axis_that_moves_it() {
+    let csv = "variant,n,fpr_target,bits_per_key,fpr\n\
+        classic,10,0.1,5.1,0.1\nclassic,10,0.01,10.1,0.01\n\
+        classic,100,0.1,5,0.1\nclassic,100,0.01,10,0.01\n";
+    let svg = chart(csv, "x = 'bits_per_key'; y = 'fpr'");
+    assert!(svg.says("n = 100") && !svg.says("fpr_target"));
+    let svg = chart(csv, "x = 'bits_per_key'; y = 'fpr'; along = 'n'");
+    assert!(svg.says("fpr_target = 1%") && !svg.says("n = 100"));
+}
+
+#[test]
+fn a_rate_never_seen_is_an_upper_bound() {
+    for unseen in ["", "0"] {
+        let csv = format!(
+            "variant,k,fpr,fpr_low,fpr_high\nclassic,2,0.1,0.1,0.1\nclassic,4,{unseen},0,0.0001\n"
+        );
+        let svg = chart(&csv, "x = 'k'; y = 'fpr'");
+        let bound = svg.crossing("4", "0.01%");
+        assert_eq!(svg.classic_points()[1], bound);
+        let arrow = &svg.marks("classic", "polyline")[0].points;
+        assert!(arrow[0] == bound && arrow[1][1] > bound[1]);
+        assert!(svg.says("upper bound"));
+        assert_eq!(chart(&csv, "x = 'variant'; y = 'fpr'").count("< 0.01%"), 1);
+    }
+}
+
+#[test]
+fn zero_on_a_log_axis_is_marked_as_below_resolution() {
+    let draw = |values: &[&str]| {
+        let rows = values
+            .iter()
+            .zip(2..)
+            .map(|(fpr, k)| format!("classic,{k},{fpr}\n"));
+        let csv = format!("variant,k,fpr\n{}", String::from_iter(rows));
+        chart(&csv, "x = 'k'; y = 'fpr'")
+    };
+    let one_zero = draw(&["0.1", "0.001", "0"]);
+    assert!(one_zero.says("below the log scale's resolution"));
+    assert!(one_zero.classic_points()[2][1] > one_zero.at("0.1%")[1]);
+
+    let all_zero = draw(&["0", "0"]);
+    assert!(all_zero.says("below the log scale's resolution"));
+    assert_eq!(all_zero.classic_points().len(), 2);
+
+    let not_numbers = draw(&["0.1", "NaN", "inf"]);
+    assert_eq!(not_numbers.classic_points().len(), 1);
+    assert!(not_numbers.says("lack of a value: 2 rows"));
+    assert!(draw(&["NaN"]).says("No rows to draw"));
+
+    let single = draw(&["0.01"]);
+    assert_eq!(single.classic_points(), [single.crossing("2", "1%")]);
+}
+
+#[test]
+fn points_outside_a_range_are_counted_and_not_moved_to_its_edge() {
+    let svg = chart(
+        RATES,
+        "x = 'k'; y = 'fpr'; where = { n = 1e7 }; y_range = ['1%', 'auto']",
+    );
+    assert_eq!(svg.classic_points(), [svg.crossing("2", "10%")]);
+    assert!(svg.says("Outside the range shown: 1 value."));
+}
+
+#[test]
+fn each_variant_has_one_look_in_every_run() {
+    let looks = |names: &[&str]| {
+        let rows = names.iter().map(|name| format!("{name},1,1\n"));
+        let csv = format!("variant,k,miss_ns\n{}", String::from_iter(rows));
+        let svg = chart(&csv, "x = 'k'; y = 'miss_ns'");
+        let keys = names.iter().map(|name| svg.key(name));
+        keys.map(|key| (key.colour.clone(), key.points.len()))
+            .collect::<Vec<_>>()
+    };
+    let registry = Registry::builtin();
+    let mut names: Vec<&str> = vec!["classic", "blocked"];
+    names.push("my-filter");
+    let together = looks(&names);
+    let colours: BTreeSet<_> = together.iter().map(|(colour, _)| colour).collect();
+    assert_eq!(colours.len(), names.len());
+    for (name, look) in names.iter().zip(together) {
+        assert_eq!(looks(&[name]), [look], "{name}");
+    }
+}
+
+#[test]
+fn several_figures_become_panels_or_series_beside_one_baseline() {
+    let csv = "variant,k,reads,guess,unfiltered\nclassic,2,10,20,100\nclassic,4,10,20,100\n\
+        blocked,2,30,40,100\nblocked,4,30,40,100\n";
+    assert_eq!(
+        chart(csv, "x = 'k'; y = ['reads', 'guess']").count("Title of k"),
+        2
+    );
+
+    let svg = chart(
+        csv,
+        "x = 'k'; y = ['reads', 'guess']; y_as = 'series'; baseline = 'unfiltered'",
+    );
+    assert_eq!(
+        [
+            svg.count("Title of k"),
+            svg.count("blocked, Title of guess")
+        ],
+        [1, 1]
+    );
+    let lines = svg.marks("Title of unfiltered", "polyline");
+    assert_eq!(lines.len(), 1);
+    assert_eq!(
+        lines[0].points,
+        [svg.crossing("2", "100"), svg.crossing("4", "100")]
+    );
+}
+
+#[test]
+fn bars_start_at_zero_and_cross_the_reference() {
+    let svg = chart(
+        "variant,hash,ratio\nclassic,xxh3,2.5\nclassic,ahash,3\n",
+        "x = 'hash'; y = 'ratio'; reference = 1",
+    );
+    let bar = &svg.marks("classic", "polygon")[0].points;
+    assert_eq!([bar[0][0], bar[2][0]], [svg.at("0")[0], svg.at("2.5")[0]]);
+    let reference = &svg.shapes.last().unwrap().points;
+    assert_eq!([reference[0][0], reference[1][0]], [svg.at("1")[0]; 2]);
+}
+
+#[test]
+fn a_frontier_skips_beaten_points_and_shows_the_bound() {
+    let csv =
+        "variant,k,fpr,bits_per_key\nclassic,1,0.001,14\nclassic,2,0.01,16\nclassic,3,0.1,6\n";
+    let svg = chart(
+        csv,
+        "kind = 'frontier'; x = 'fpr'; y = 'bits_per_key'; bound = true",
+    );
+    let steps = &svg.marks("frontier", "polyline").pop().unwrap().points;
+    let corners = [("0.1%", "14"), ("10%", "14"), ("10%", "6")];
+    assert_eq!(steps[..3], corners.map(|(x, y)| svg.crossing(x, y)));
+
+    // The rate's axis is centred on 1%, which takes 6.64 bits.
+    let bound = svg.shapes.iter().find(|it| it.points.len() == 65).unwrap();
+    let (six, eight) = (svg.at("6")[1], svg.at("8")[1]);
+    let bits = 6.0 + 2.0 * (bound.points[32][1] - six) / (eight - six);
+    assert!((bits - 6.644).abs() < 0.01, "{bits}");
+}
+
+#[test]
+fn a_map_names_the_lowest_in_each_tile() {
+    let csv = "variant,n,k,miss_ns\nclassic,10,3,1\nblocked,10,3,2\nfuse,10,3,3\n\
+        classic,100,3,5\nblocked,100,3,4\nfuse,100,3,\n";
+    let svg = chart(csv, "kind = 'map'; x = 'n'; y = 'k'; lowest = 'miss_ns'");
+    let tile = |name| svg.texts.iter().rfind(|it| it.text == name).unwrap().at[0];
+    assert_eq!(
+        [tile("classic"), tile("blocked")],
+        [svg.at("10")[0], svg.at("100")[0]]
+    );
+    assert_eq!(svg.count("fuse"), 0);
+}
+
+#[test]
+fn a_spec_without_charts_gets_rate_and_time_against_its_longest_sweep() {
+    let csv = "variant,n,k,fpr,fpr_model,probes,miss_ns\n\
+        classic,10,1,0.1,0.1,9,1\nclassic,10,2,0.1,0.1,9,1\n";
+    let names: Vec<_> = Results::new(csv, "")
+        .render()
+        .into_iter()
+        .map(|it| it.file_name)
+        .collect();
+    assert_eq!(names, ["fpr-by-k.svg", "miss_ns-by-k.svg"]);
+}
+
+#[test]
+fn a_chart_has_the_size_asked_for_unless_its_text_would_collide() {
+    assert_eq!(
+        chart(RATES, "x = 'k'; y = 'fpr'; size = [900, 500]").size,
+        [900.0, 500.0]
+    );
+    let [width, height] = chart(RATES, "x = 'k'; y = 'fpr'; size = [300, 200]").size;
+    assert!(width == 300.0 && height > 400.0);
+}
+
+#[test]
+fn panels_past_the_limit_are_left_out_with_a_note() {
+    let rows = (1..=100).map(|n| format!("classic,{n},1,1\n"));
+    let csv = format!("variant,n,k,miss_ns\n{}", String::from_iter(rows));
+    let svg = chart(&csv, "x = 'k'; y = 'miss_ns'");
+    assert_eq!(svg.count("Title of k"), 48);
+    assert!(svg.says("Only the first 48 panels"));
+}
+
+#[test]
+fn names_and_titles_stay_text() {
+    let name = "</text><script>a&b</script>";
+    let csv = format!("variant,k,miss_ns\n{name},1,1\n");
+    let svg = chart(
+        &csv,
+        r#"x = 'k'; y = 'miss_ns'; title = "<b>\u0000]]>\uFFFF'""#,
+    );
+    assert_eq!([svg.count(name), svg.count("<b> ]]> '")], [1, 1]);
+}

@@ -1,0 +1,128 @@
+//! Which files are read, replaced and removed.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use crate::fixture::{RATES, Results, spec};
+
+fn titled(title: &str) -> String {
+    spec(&format!("x = 'k'; y = 'fpr'; title = '{title}'"))
+}
+
+#[test]
+fn the_spec_edited_last_gives_the_chart_settings() {
+    let results = Results::new(RATES, &titled("as run"));
+    let (original, copy) = (
+        results.root().join("original.toml"),
+        results.run().join("spec.toml"),
+    );
+    let title = || results.render()[0].texts[0].text.clone();
+    let save = |path, text: &str, day: u64| {
+        fs::write(path, titled(text)).unwrap();
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(day * 86_400);
+        File::options()
+            .write(true)
+            .open(path)
+            .unwrap()
+            .set_modified(time)
+            .unwrap();
+    };
+    assert_eq!(title(), "as run");
+    save(&copy, "copy", 1);
+    save(&original, "as run", 2);
+    assert_eq!(title(), "copy");
+    save(&original, "original", 3);
+    assert_eq!(title(), "original");
+    save(&copy, "copy again", 4);
+    assert_eq!(title(), "copy again");
+}
+
+#[test]
+fn an_edit_saved_by_windows_is_picked_up() {
+    let results = Results::new(RATES, &titled("as run"));
+    let text = format!("\u{feff}{}", titled("édité").replace('\n', "\r\n"));
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.as_bytes(), &utf16] {
+        fs::write(results.run().join("spec.toml"), bytes).unwrap();
+        assert_eq!(results.render()[0].count("édité"), 1);
+    }
+}
+
+#[test]
+fn only_our_own_stale_charts_are_removed() {
+    let results = Results::new(RATES, &titled("first"));
+    results.render();
+    let file = |name| results.run().join(name);
+    fs::copy(file("fpr-by-k.svg"), file("for-the-paper.svg")).unwrap();
+    fs::write(file("sketch.svg"), "<svg/>").unwrap();
+
+    fs::write(file("spec.toml"), spec("x = 'nn'; y = 'fpr'")).unwrap();
+    assert!(results.render_error().contains("line 2"));
+    assert!(file("fpr-by-k.svg").exists());
+
+    fs::write(file("spec.toml"), spec("x = 'n'; y = 'fpr'")).unwrap();
+    results.render();
+    let names = [
+        "fpr-by-k.svg",
+        "fpr-by-n.svg",
+        "for-the-paper.svg",
+        "sketch.svg",
+    ];
+    assert_eq!(
+        names.map(|name| file(name).exists()),
+        [false, true, true, true]
+    );
+}
+
+#[test]
+fn files_of_others_are_not_overwritten() {
+    let results = Results::new(RATES, &titled("first"));
+    let theirs = [
+        results.run().join("fpr-by-k.svg"),
+        results.root().join("index.html"),
+    ];
+    for path in &theirs {
+        fs::write(path, "theirs").unwrap();
+    }
+    assert!(results.render_error().contains("move it out of the way"));
+    assert!(bloomlab_report::report(results.root()).is_err());
+    assert_eq!(
+        theirs.map(|path| fs::read_to_string(path).unwrap()),
+        ["theirs"; 2]
+    );
+}
+
+#[test]
+fn rows_saved_again_by_a_spreadsheet_give_the_same_chart() {
+    let results = Results::new(RATES, &titled("rates"));
+    let clean = results.render();
+    for saved in [
+        format!("\u{feff}{},,,,,,\r\n", RATES.replace('\n', "\r\n")),
+        RATES
+            .replace("10000000", "1E+07")
+            .replace(",0.001,", ",1.00E-03,"),
+        RATES
+            .replace("10000000", "\"10,000,000\"")
+            .replace(",0.001,", ",0.10%,"),
+        RATES.replace('\n', ",mine\n"),
+    ] {
+        fs::write(results.run().join("results.csv"), &saved).unwrap();
+        assert_eq!(results.render(), clean, "{saved}");
+    }
+}
+
+#[test]
+fn rows_that_would_be_misread_are_refused() {
+    let results = Results::new(RATES, &titled("rates"));
+    for (saved, message) in [
+        (
+            RATES.replace(",0.001,", ",\"0,001\","),
+            "row 4: fpr is \"0,001\"",
+        ),
+        (RATES.replace("fpr_high", "top"), "\"fpr_high\" is missing"),
+    ] {
+        fs::write(results.run().join("results.csv"), saved).unwrap();
+        let found = results.render_error();
+        assert!(found.contains(message), "{found}");
+    }
+}
