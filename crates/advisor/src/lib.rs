@@ -1,1 +1,3 @@
 //! Sizes and measures membership filters, and explains which to pick.
+
+pub mod cost;
