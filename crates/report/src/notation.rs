@@ -54,6 +54,7 @@ impl Notation {
         match self.down_to(value) {
             _ if value == 0.0 => "0".into(),
             _ if value.abs() >= 1e15 => format!("{value:e}"),
+            Self::Scientific if (1.0..10.0).contains(&value.abs()) => value.to_string(),
             Self::Scientific => format!("{value:e}"),
             Self::Percent => format!("{}%", round(value * 100.0, digits)),
             Self::Number => scaled(["", "k", "M", "B", "T"]),

@@ -101,11 +101,8 @@ impl Axis {
             .any(|it| !it.is_exact());
         let span = most - least;
         let (below, above) = if span <= 1e-9 * most.abs().max(1.0 / LARGEST) {
-            let around = if log || most == 0.0 {
-                1.0
-            } else {
-                most.abs() / 2.0
-            };
+            let sizeless = log || most.abs() < 1.0 / LARGEST;
+            let around = if sizeless { 1.0 } else { most.abs() / 2.0 };
             (around, around)
         } else {
             (

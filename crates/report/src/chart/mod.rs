@@ -2,10 +2,12 @@
 //!
 //! [`parse`] reads the settings, [`plot`] arranges the rows by them, and [`paint`] draws that.
 
+mod arrange;
 mod axis;
 mod canvas;
 mod defaults;
 mod factor;
+mod field;
 mod font;
 mod paint;
 mod parse;

@@ -1,20 +1,17 @@
 //! Reads a spec's `[[chart]]` tables, and names the line of any mistake in them.
 
 use std::collections::BTreeSet;
-use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bloomlab_runner::column::{Column, Scale};
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use bloomlab_runner::names::find;
+use toml::de::DeTable;
 
-use super::settings::{AxisSettings, Chart, Filter, Kind, Several, Sharing, Size, file_stem};
+use super::field::{Field, Source};
+use super::settings::{AxisSettings, Chart, Kind, Several, Sharing};
 use crate::notation::Notation;
-use crate::run::Value;
 
 const MOST_CHARTS: usize = 200;
-const LONGEST_NAME: usize = 100;
-const PIXELS: RangeInclusive<f64> = 200.0..=10_000.0;
 
 const KINDS: [(&str, Kind); 6] = [
     ("lines", Kind::Lines),
@@ -74,8 +71,7 @@ const KEYS: [(&str, Setter); 26] = [
 
 /// The charts that `spec` asks for, each with a file name of its own.
 pub fn parse<'a>(spec: &str, columns: &'a [Column]) -> Result<Vec<Chart<'a>>> {
-    let line_ends = spec.match_indices('\n').map(|(end, _)| end).collect();
-    let source = Source { line_ends, columns };
+    let source = Source::new(spec, columns);
     let document = DeTable::parse(spec).map_err(|error| {
         let line = source.line(error.span().unwrap_or_default());
         anyhow!("line {line}: {}", error.message())
@@ -99,7 +95,7 @@ pub fn parse<'a>(spec: &str, columns: &'a [Column]) -> Result<Vec<Chart<'a>>> {
 fn chart<'a>(table: &Field<'a, '_>) -> Result<Chart<'a>> {
     let fields = table.read(Field::entries)?;
     let setters = fields.iter().map(|field| {
-        let setter = pick("chart setting", field.key, KEYS);
+        let setter = find("chart setting", field.key, &KEYS, |it| it.0).map(|it| it.1);
         setter.with_context(|| format!("line {}", field.line))
     });
     let setters = setters.collect::<Result<Vec<_>>>()?;
@@ -182,208 +178,5 @@ fn number_repeats(charts: &mut [Chart]) {
             copy += 1;
             chart.name = format!("{stem}-{copy}");
         }
-    }
-}
-
-/// The choice called `name`, whatever its case.
-pub fn pick<'n, T>(
-    what: &str,
-    name: &str,
-    choices: impl IntoIterator<Item = (&'n str, T)>,
-) -> Result<T> {
-    let mut names = Vec::new();
-    for (known, choice) in choices {
-        if known.eq_ignore_ascii_case(name.trim()) {
-            return Ok(choice);
-        }
-        names.push(known);
-    }
-    let typed = name.to_lowercase();
-    let nearest = names
-        .iter()
-        .min_by_key(|known| strsim::damerau_levenshtein(known, &typed));
-    bail!(
-        "unknown {what} {name:?}; did you mean {:?}? Choose from {}",
-        nearest.unwrap_or(&""),
-        names.join(", ")
-    )
-}
-
-struct Source<'a> {
-    line_ends: Vec<usize>,
-    columns: &'a [Column],
-}
-
-impl<'a> Source<'a> {
-    fn line(&self, span: Range<usize>) -> usize {
-        1 + self.line_ends.partition_point(|&end| end < span.start)
-    }
-
-    fn entries<'s>(&'s self, table: &'s DeTable<'s>) -> Vec<Field<'a, 's>> {
-        let entry = |(key, value): (&'s Spanned<toml::de::DeString>, &'s Spanned<_>)| Field {
-            source: self,
-            key: key.get_ref(),
-            value: value.get_ref(),
-            line: self.line(key.span()),
-        };
-        table.iter().map(entry).collect()
-    }
-}
-
-/// A key and its value.
-#[derive(Clone, Copy)]
-struct Field<'a, 's> {
-    source: &'s Source<'a>,
-    key: &'s str,
-    value: &'s DeValue<'s>,
-    line: usize,
-}
-
-impl<'a> Field<'a, '_> {
-    fn is(&self, key: &str) -> bool {
-        self.key.eq_ignore_ascii_case(key)
-    }
-
-    /// Puts the line and key before any mistake that `read` finds.
-    fn read<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        read(self).with_context(|| format!("line {}: {}", self.line, self.key))
-    }
-
-    fn entries(&self) -> Result<Vec<Self>> {
-        let DeValue::Table(table) = self.value else {
-            bail!("expected a table, such as {{ n = \"10M\" }}, or a [[chart]] heading");
-        };
-        Ok(self.source.entries(table))
-    }
-
-    /// The items of a list. A single value needs no brackets.
-    fn items(&self) -> Vec<Self> {
-        let DeValue::Array(items) = self.value else {
-            return vec![*self];
-        };
-        let items = items.iter().map(|item| Self {
-            value: item.get_ref(),
-            line: self.source.line(item.span()),
-            ..*self
-        });
-        items.collect()
-    }
-
-    fn text(&self) -> Result<String> {
-        Ok(match self.value {
-            DeValue::String(text) => text.to_string(),
-            DeValue::Integer(whole) => {
-                i128::from_str_radix(whole.as_str(), whole.radix())?.to_string()
-            }
-            DeValue::Float(number) => number.as_str().to_owned(),
-            DeValue::Boolean(switch) => switch.to_string(),
-            _ => bail!("expected one name, number or piece of text"),
-        })
-    }
-
-    fn switch(&self) -> Result<bool> {
-        self.choice(&[("true", true), ("false", false)])
-    }
-
-    fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
-        pick("value", &self.text()?, choices.iter().copied())
-    }
-
-    fn number(&self) -> Result<f64> {
-        let text = self.text()?;
-        let number = Value::parse(text.trim()).number();
-        number.with_context(|| format!("{text:?} is not a number such as 8, \"10M\" or \"1%\""))
-    }
-
-    fn within(&self, range: RangeInclusive<f64>) -> Result<f64> {
-        let (number, least, most) = (self.number()?, range.start(), range.end());
-        ensure!(
-            range.contains(&number),
-            "{number} is not from {least} to {most}"
-        );
-        Ok(number.round())
-    }
-
-    fn named_column(&self, name: &str) -> Result<&'a Column> {
-        let columns = self.source.columns.iter();
-        pick("column", name, columns.map(|it| (it.name.as_str(), it)))
-    }
-
-    fn column(&self) -> Result<&'a Column> {
-        self.named_column(&self.text()?)
-    }
-
-    fn columns(&self) -> Result<Vec<&'a Column>> {
-        let mut columns = Vec::new();
-        for item in self.items() {
-            let column = item.column()?;
-            ensure!(!columns.contains(&column), "{} is named twice", column.name);
-            columns.push(column);
-        }
-        Ok(columns)
-    }
-
-    fn figure(&self) -> Result<&'a Column> {
-        let column = self.column()?;
-        let name = &column.name;
-        ensure!(
-            column.scale != Scale::Category,
-            "{name} holds names, not numbers"
-        );
-        Ok(column)
-    }
-
-    fn filters(&self, keep: bool) -> Result<Vec<Filter<'a>>> {
-        let filter = |entry: &Self| {
-            let values = entry
-                .items()
-                .iter()
-                .map(Self::text)
-                .collect::<Result<Vec<_>>>()?;
-            ensure!(!values.is_empty(), "give {} at least one value", entry.key);
-            Ok(Filter {
-                column: self.named_column(entry.key)?,
-                values,
-                keep,
-                line: entry.line,
-            })
-        };
-        self.entries()?.iter().map(filter).collect()
-    }
-
-    fn file_name(&self) -> Result<String> {
-        let text = self.text()?;
-        let stem = text.strip_suffix(".svg").unwrap_or(&text);
-        ensure!(
-            (1..=LONGEST_NAME).contains(&stem.len()) && file_stem(stem) == stem,
-            "{text:?} cannot name a file; use up to {LONGEST_NAME} letters, digits, - and _"
-        );
-        Ok(stem.to_owned())
-    }
-
-    fn pair(&self, example: &str) -> Result<[Self; 2]> {
-        let pair = self.items().try_into().ok();
-        pair.with_context(|| format!("expected two values, such as {example}"))
-    }
-
-    fn range(&self, axis: &mut AxisSettings) -> Result<()> {
-        let end = |end: Self| match end.text()? {
-            text if text.eq_ignore_ascii_case("auto") => Ok(None),
-            _ => end.number().map(Some),
-        };
-        let [min, max] = self.pair("[0, 20] or [\"0.01%\", \"auto\"]")?;
-        (axis.min, axis.max) = (end(min)?, end(max)?);
-        if let (Some(min), Some(max)) = (axis.min, axis.max) {
-            ensure!(min < max, "the first value must be below the second");
-        }
-        Ok(())
-    }
-
-    fn size(&self) -> Result<Size> {
-        let [width, height] = self.pair("[720, 450]")?;
-        Ok(Size {
-            width: width.within(PIXELS)?,
-            height: height.within(PIXELS)?,
-        })
     }
 }

@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result};
 use bloomlab_runner::column::Role;
+use bloomlab_runner::names::find;
 use bloomlab_runner::table::Row;
 
 use super::factor::Factor;
-use super::parse::pick;
+
 use super::settings::Filter;
 use crate::run::{Run, Value};
 
@@ -46,12 +47,7 @@ fn level_of(factor: &Factor, text: &str) -> Result<usize> {
             return Ok(level);
         }
     }
-    let values: Vec<_> = (0..factor.levels.len())
-        .map(|it| factor.value(Some(it)))
-        .collect();
-    pick(
-        &factor.column.name,
-        text,
-        values.iter().map(String::as_str).zip(0..),
-    )
+    let values = (0..factor.levels.len()).map(|level| (level, factor.value(Some(level))));
+    let values: Vec<_> = values.collect();
+    Ok(find("value", text, &values, |it| &it.1)?.0)
 }

@@ -52,10 +52,7 @@ const DASHES: [Dash; 5] = [SOLID, DASHED, DOTTED, &[9.0, 3.0, 1.5, 3.0], &[14.0,
 /// How many series of one colour and marker are easy to tell apart by their fill and dash.
 pub const TREATMENTS: usize = 4;
 
-static BUILT_IN: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let _ = Registry::builtin();
-    "classic blocked split-block counting counting-blocked scalable cuckoo rotating fuse ribbon exact".split(' ').map(String::from).collect()
-});
+static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::builtin);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Style {
@@ -96,7 +93,7 @@ impl Style {
     /// variant hashes its name. The lists have coprime lengths, so every pairing can come up.
     pub fn of_variant(name: &str) -> Self {
         let hash = |hash: usize, byte| (hash * 257 + usize::from(byte)) % 65_521;
-        let (colours, pairing) = match BUILT_IN.iter().position(|it| it == name) {
+        let (colours, pairing) = match BUILT_IN.variants().iter().position(|it| it.name == name) {
             Some(position) => (&COLOURS[..], position),
             None => (&OUTSIDE_COLOURS[..], name.bytes().fold(0, hash)),
         };

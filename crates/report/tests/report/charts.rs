@@ -146,7 +146,7 @@ fn each_variant_has_one_look_in_every_run() {
             .collect::<Vec<_>>()
     };
     let registry = Registry::builtin();
-    let mut names: Vec<&str> = vec!["classic", "blocked"];
+    let mut names: Vec<_> = registry.variants().iter().map(|it| it.name).collect();
     names.push("my-filter");
     let together = looks(&names);
     let colours: BTreeSet<_> = together.iter().map(|(colour, _)| colour).collect();

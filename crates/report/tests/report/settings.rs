@@ -11,12 +11,12 @@ fn mistake(spec: &str) -> String {
 #[test]
 fn a_mistake_names_its_line_and_what_to_try() {
     for (setting, message) in [
-        ("titel = 'x'", "did you mean \"title\"?"),
-        ("series = 'varaint'", "did you mean \"variant\"?"),
-        ("where = { kk = 1 }", "did you mean \"k\"?"),
-        ("where.kk = 1", "did you mean \"k\"?"),
-        ("kind = 'bar'", "did you mean \"bars\"?"),
-        ("y_scale = 'lgo'", "did you mean \"log\"?"),
+        ("titel = 'x'", "did you mean `title`?"),
+        ("series = 'varaint'", "did you mean `variant`?"),
+        ("where = { kk = 1 }", "did you mean `k`?"),
+        ("where.kk = 1", "did you mean `k`?"),
+        ("kind = 'bar'", "did you mean `bars`?"),
+        ("y_scale = 'lgo'", "did you mean `log`?"),
         ("where = 'n'", "expected a table"),
         ("where = { n = [] }", "at least one value"),
         ("y_range = [0, 1]", "a log scale cannot reach 0"),
@@ -51,7 +51,7 @@ fn a_value_that_no_row_has_is_a_mistake() {
     };
     let found = error("where = { variant = 'blokced' }");
     assert!(found.contains("spec.toml: line 4: where: "), "{found}");
-    assert!(found.contains("did you mean \"blocked\"?"), "{found}");
+    assert!(found.contains("did you mean `blocked`?"), "{found}");
     assert!(error("where = { n = '1M' }").contains("1k, 10M"));
 }
 

@@ -1,0 +1,199 @@
+//! Typed values out of a spec's TOML, each of which knows its line.
+
+use std::ops::{Range, RangeInclusive};
+
+use anyhow::{Context, Result, bail, ensure};
+use bloomlab_runner::column::{Column, Scale};
+use bloomlab_runner::names::find;
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use super::settings::{AxisSettings, Filter, Size, file_stem};
+use crate::run::Value;
+
+const LONGEST_NAME: usize = 100;
+const PIXELS: RangeInclusive<f64> = 200.0..=10_000.0;
+
+/// A spec's lines, and the columns that its names refer to.
+pub struct Source<'a> {
+    line_ends: Vec<usize>,
+    columns: &'a [Column],
+}
+
+impl<'a> Source<'a> {
+    pub fn new(spec: &str, columns: &'a [Column]) -> Self {
+        let line_ends = spec.match_indices('\n').map(|(end, _)| end).collect();
+        Self { line_ends, columns }
+    }
+
+    pub fn line(&self, span: Range<usize>) -> usize {
+        1 + self.line_ends.partition_point(|&end| end < span.start)
+    }
+
+    pub fn entries<'s>(&'s self, table: &'s DeTable<'s>) -> Vec<Field<'a, 's>> {
+        let entry = |(key, value): (&'s Spanned<DeString>, &'s Spanned<_>)| Field {
+            source: self,
+            key: key.get_ref(),
+            value: value.get_ref(),
+            line: self.line(key.span()),
+        };
+        table.iter().map(entry).collect()
+    }
+}
+
+/// A key and its value.
+#[derive(Clone, Copy)]
+pub struct Field<'a, 's> {
+    source: &'s Source<'a>,
+    pub key: &'s str,
+    value: &'s DeValue<'s>,
+    pub line: usize,
+}
+
+impl<'a> Field<'a, '_> {
+    pub fn is(&self, key: &str) -> bool {
+        self.key.eq_ignore_ascii_case(key)
+    }
+
+    /// Puts the line and key before any mistake that `read` finds.
+    pub fn read<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        read(self).with_context(|| format!("line {}: {}", self.line, self.key))
+    }
+
+    pub fn entries(&self) -> Result<Vec<Self>> {
+        let DeValue::Table(table) = self.value else {
+            bail!("expected a table, such as {{ n = \"10M\" }}, or a [[chart]] heading");
+        };
+        Ok(self.source.entries(table))
+    }
+
+    /// The items of a list. A single value needs no brackets.
+    pub fn items(&self) -> Vec<Self> {
+        let DeValue::Array(items) = self.value else {
+            return vec![*self];
+        };
+        let items = items.iter().map(|item| Self {
+            value: item.get_ref(),
+            line: self.source.line(item.span()),
+            ..*self
+        });
+        items.collect()
+    }
+
+    pub fn text(&self) -> Result<String> {
+        Ok(match self.value {
+            DeValue::String(text) => text.to_string(),
+            DeValue::Integer(whole) => {
+                i128::from_str_radix(whole.as_str(), whole.radix())?.to_string()
+            }
+            DeValue::Float(number) => number.as_str().to_owned(),
+            DeValue::Boolean(switch) => switch.to_string(),
+            _ => bail!("expected one name, number or piece of text"),
+        })
+    }
+
+    pub fn switch(&self) -> Result<bool> {
+        self.choice(&[("true", true), ("false", false)])
+    }
+
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        Ok(find("value", &self.text()?, choices, |it| it.0)?.1)
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        let text = self.text()?;
+        let number = Value::parse(text.trim()).number();
+        number.with_context(|| format!("{text:?} is not a number such as 8, \"10M\" or \"1%\""))
+    }
+
+    pub fn within(&self, range: RangeInclusive<f64>) -> Result<f64> {
+        let (number, least, most) = (self.number()?, range.start(), range.end());
+        ensure!(
+            range.contains(&number),
+            "{number} is not from {least} to {most}"
+        );
+        Ok(number.round())
+    }
+
+    fn named_column(&self, name: &str) -> Result<&'a Column> {
+        Ok(find("column", name, self.source.columns, |it| &it.name)?)
+    }
+
+    pub fn column(&self) -> Result<&'a Column> {
+        self.named_column(&self.text()?)
+    }
+
+    pub fn columns(&self) -> Result<Vec<&'a Column>> {
+        let mut columns = Vec::new();
+        for item in self.items() {
+            let column = item.column()?;
+            ensure!(!columns.contains(&column), "{} is named twice", column.name);
+            columns.push(column);
+        }
+        Ok(columns)
+    }
+
+    pub fn figure(&self) -> Result<&'a Column> {
+        let column = self.column()?;
+        let name = &column.name;
+        ensure!(
+            column.scale != Scale::Category,
+            "{name} holds names, not numbers"
+        );
+        Ok(column)
+    }
+
+    pub fn filters(&self, keep: bool) -> Result<Vec<Filter<'a>>> {
+        let filter = |entry: &Self| {
+            let values = entry
+                .items()
+                .iter()
+                .map(Self::text)
+                .collect::<Result<Vec<_>>>()?;
+            ensure!(!values.is_empty(), "give {} at least one value", entry.key);
+            Ok(Filter {
+                column: self.named_column(entry.key)?,
+                values,
+                keep,
+                line: entry.line,
+            })
+        };
+        self.entries()?.iter().map(filter).collect()
+    }
+
+    pub fn file_name(&self) -> Result<String> {
+        let text = self.text()?;
+        let stem = text.strip_suffix(".svg").unwrap_or(&text);
+        ensure!(
+            (1..=LONGEST_NAME).contains(&stem.len()) && file_stem(stem) == stem,
+            "{text:?} cannot name a file; use up to {LONGEST_NAME} letters, digits, - and _"
+        );
+        Ok(stem.to_owned())
+    }
+
+    fn pair(&self, example: &str) -> Result<[Self; 2]> {
+        let pair = self.items().try_into().ok();
+        pair.with_context(|| format!("expected two values, such as {example}"))
+    }
+
+    pub fn range(&self, axis: &mut AxisSettings) -> Result<()> {
+        let end = |end: Self| match end.text()? {
+            text if text.eq_ignore_ascii_case("auto") => Ok(None),
+            _ => end.number().map(Some),
+        };
+        let [min, max] = self.pair("[0, 20] or [\"0.01%\", \"auto\"]")?;
+        (axis.min, axis.max) = (end(min)?, end(max)?);
+        if let (Some(min), Some(max)) = (axis.min, axis.max) {
+            ensure!(min < max, "the first value must be below the second");
+        }
+        Ok(())
+    }
+
+    pub fn size(&self) -> Result<Size> {
+        let [width, height] = self.pair("[720, 450]")?;
+        Ok(Size {
+            width: width.within(PIXELS)?,
+            height: height.within(PIXELS)?,
+        })
+    }
+}
