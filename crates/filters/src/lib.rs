@@ -77,7 +77,7 @@ pub type ClassicBloom<H = Xxh3> = TableFilter<layout::classic::Classic, H>;
 /// A Bloom filter with all of a key's bits in one cache line.
 ///
 /// Lines fill unevenly, so it needs 9.9 bits a key for 1%, and falls further behind
-/// [`ClassicBloom`] as the rate falls: 16% more memory at 0.01%.
+/// [`ClassicBloom`] as the rate falls: 15% more memory at 0.01%.
 pub type BlockedBloom<H = Xxh3> = TableFilter<layout::blocked::Blocked, H>;
 
 /// Parquet's layout: one bit in each of a block's eight 32-bit words.
@@ -102,7 +102,7 @@ pub type SplitBlockBloom<H = Xxh3> = TableFilter<layout::split_block::SplitBlock
 pub type CountingBloom<H = Xxh3> = TableFilter<layout::counting::Counting, H>;
 
 /// A [`CountingBloom`] with all of a key's counters in one cache line: one memory access instead
-/// of seven at 1%, for 14% more memory.
+/// of seven at 1%, for 13% more memory.
 pub type CountingBlockedBloom<H = Xxh3> = TableFilter<layout::counting_blocked::CountingBlocked, H>;
 
 /// A cuckoo filter: removal at about the memory of a Bloom filter.

@@ -37,18 +37,28 @@ pub fn shape(demand: Demand, unit: Unit, rate: impl Fn(Shape) -> f64) -> Result<
     let mut k = demand
         .k
         .unwrap_or_else(|| best_k(units, -target.log2(), &rate));
-    // Each change of k lowers the rate at this size, so the size only shrinks and this ends.
+    let choose_k = |units, near: u32| {
+        demand
+            .k
+            .unwrap_or_else(|| best_k(units, near.into(), &rate))
+    };
+    // The size only shrinks, as k changes only for one that meets the target in less.
     loop {
         let found = smallest(units, max_units, target, |units| rate(Shape { units, k }));
-        units = found.unwrap_or(max_units);
-        let better = demand.k.unwrap_or_else(|| best_k(units, k.into(), &rate));
-        if better == k {
-            let shape = Shape { units, k };
-            return found
-                .map(|_| shape)
-                .ok_or_else(|| unreachable_rate(target, demand.keys, rate(shape)));
+        units = found.map_or(max_units, |units| units - 1).max(1);
+        let rival = Shape {
+            units,
+            k: choose_k(units, k),
+        };
+        if rival.k != k && found != Some(1) && rate(rival) <= target {
+            k = rival.k;
+            continue;
         }
-        k = better;
+        let units = found.ok_or_else(|| unreachable_rate(target, demand.keys, rate(rival)))?;
+        return Ok(Shape {
+            units,
+            k: choose_k(units, k),
+        });
     }
 }
 
