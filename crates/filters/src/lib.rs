@@ -36,6 +36,7 @@ mod concurrent;
 mod config;
 mod error;
 mod exact;
+pub mod foreign;
 pub mod hash;
 mod kernel;
 mod key;
