@@ -12,6 +12,7 @@ mod variant;
 pub use bloomlab::hash::AnyHash;
 use bloomlab::hash::HashFunction;
 use bloomlab::{Error, Header};
+pub use library::foreign::{Exportable, ForeignFormat};
 pub use options::{OptionKind, OptionSpec, OptionValue, Options};
 pub use subject::{Call, Keys, SavedView, SharedSubject, Subject};
 pub use variant::{Capabilities, Factory, Request, RustApi, Variant};
@@ -29,7 +30,11 @@ impl Registry {
     /// The variants and hashes of the `bloomlab` crate.
     pub fn builtin() -> Self {
         Self {
-            variants: builtin::variants(),
+            variants: [
+                builtin::variants(),
+                ForeignFormat::ALL.map(ForeignFormat::variant).into(),
+            ]
+            .concat(),
             hashes: AnyHash::BUILTIN.to_vec(),
         }
     }

@@ -1,6 +1,7 @@
 //! Registry entries for the filters of the `bloomlab` crate, derived from their traits.
 
 mod adapters;
+pub(super) mod foreign;
 mod settings;
 
 use bloomlab::hash::{AnyHash, HashFunction, Xxh3};
