@@ -262,7 +262,7 @@ fn a_loaded_file_splits_its_distinct_keys() {
 #[test]
 fn a_mistaken_spec_names_what_is_valid() {
     let message = |value| spec(value).unwrap_err().to_string();
-    assert!(message("'sequental'").contains("nearest is \"sequential\""));
+    assert!(message("'sequental'").contains("did you mean `sequential`"));
     assert!(message("{ file = 'k', colum = 'a' }").contains("`column`"));
     assert!(message("{ file = 'k', key_type = 'int' }").contains("int32"));
 }

@@ -64,15 +64,36 @@ impl KeyFile {
 
     /// Calls `visit` with every key, in order and with repeats, and stops at the first error.
     pub fn stream(&self, visit: impl FnMut(FileBatch) -> Result<()>) -> Result<()> {
-        self.stream_with_times(None, visit)
+        self.stream_from(self.open()?, visit)
+    }
+
+    /// The file's bytes, not yet decoded.
+    pub fn open(&self) -> Result<Box<dyn Read>> {
+        if self.is_stdin() {
+            return Ok(Box::new(io::stdin().lock()));
+        }
+        Ok(Box::new(
+            File::open(&self.path).with_context(|| self.unreadable())?,
+        ))
+    }
+
+    /// Streams `bytes` as if they were this file's, such as a copy kept of a pipe.
+    pub fn stream_from(
+        &self,
+        bytes: impl Read,
+        visit: impl FnMut(FileBatch) -> Result<()>,
+    ) -> Result<()> {
+        self.stream_with_times(bytes, None, visit)
     }
 
     pub(super) fn stream_with_times(
         &self,
+        bytes: impl Read,
         time_column: Option<&str>,
         mut visit: impl FnMut(FileBatch) -> Result<()>,
     ) -> Result<()> {
-        let text = self.open()?;
+        let mut decoding = DecodeReaderBytesBuilder::new();
+        let text = decoding.utf8_passthru(true).strip_bom(true).build(bytes);
         let parse = |records: &Records| self.parse(records, &mut visit);
         let usual_delimiter = self.usual_delimiter();
         if let Some(column) = &self.column {
@@ -102,16 +123,6 @@ impl KeyFile {
             });
         }
         lines::read(self, text, parse)
-    }
-
-    fn open(&self) -> Result<impl Read + use<>> {
-        let bytes: Box<dyn Read> = if self.is_stdin() {
-            Box::new(io::stdin().lock())
-        } else {
-            Box::new(File::open(&self.path).with_context(|| self.unreadable())?)
-        };
-        let mut decoding = DecodeReaderBytesBuilder::new();
-        Ok(decoding.utf8_passthru(true).strip_bom(true).build(bytes))
     }
 
     /// The delimiter that the file's name promises.

@@ -9,7 +9,7 @@ use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::KeyBuffer;
-use super::spec::choose;
+use crate::names::{self, UnknownName};
 
 /// How the text of a key is read. It is never guessed: `007` and `7` are one integer, two strings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -95,17 +95,17 @@ impl Display for KeyType {
 }
 
 impl FromStr for KeyType {
-    type Err = String;
+    type Err = UnknownName;
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        choose("key type", name, &Self::ALL, Self::name)
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        names::find("key type", name, &Self::ALL, |choice| choice.name()).copied()
     }
 }
 
 impl TryFrom<String> for KeyType {
-    type Error = String;
+    type Error = UnknownName;
 
-    fn try_from(name: String) -> Result<Self, String> {
+    fn try_from(name: String) -> Result<Self, UnknownName> {
         name.parse()
     }
 }

@@ -10,7 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
 use super::KeyBuffer;
-use super::spec::choose;
+use crate::names::{self, UnknownName};
 
 /// What generated keys look like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,10 +86,10 @@ impl Display for Shape {
 }
 
 impl FromStr for Shape {
-    type Err = String;
+    type Err = UnknownName;
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        choose("key shape", name, &Self::ALL, Self::name)
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        names::find("key shape", name, &Self::ALL, |choice| choice.name()).copied()
     }
 }
 

@@ -120,23 +120,3 @@ impl<'de> Deserialize<'de> for KeySpec {
         deserializer.deserialize_any(NameOrTable)
     }
 }
-
-/// Finds `name` among `choices`, ignoring case, or says which name is nearest.
-pub(super) fn choose<T: Copy>(
-    kind: &str,
-    name: &str,
-    choices: &[T],
-    name_of: fn(T) -> &'static str,
-) -> Result<T, String> {
-    let wanted = name.trim().to_lowercase().replace('_', "-");
-    if let Some(found) = choices.iter().find(|choice| name_of(**choice) == wanted) {
-        return Ok(*found);
-    }
-    let names: Vec<_> = choices.iter().copied().map(name_of).collect();
-    let nearest = names.iter().min_by_key(|n| strsim::levenshtein(n, &wanted));
-    Err(format!(
-        "unknown {kind} {name:?}; the nearest is {:?}, of {}",
-        nearest.unwrap_or(&""),
-        names.join(", ")
-    ))
-}

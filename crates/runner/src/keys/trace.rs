@@ -25,7 +25,7 @@ impl Trace {
     pub fn load(file: &KeyFile, time_column: Option<&str>) -> Result<Self> {
         let mut distinct = DistinctKeys::new(file.key_type);
         let (mut requests, mut times) = (Vec::new(), Vec::new());
-        file.stream_with_times(time_column, |batch| {
+        file.stream_with_times(file.open()?, time_column, |batch| {
             times.extend_from_slice(batch.times);
             distinct.add(batch.keys, |index| requests.push(index))
         })?;
