@@ -20,6 +20,60 @@ pub struct Column {
     pub model: Option<String>,
 }
 
+impl Column {
+    /// A column with no interval and no model.
+    pub fn new(name: &str, label: &str, role: Role, scale: Scale) -> Self {
+        Self {
+            name: name.to_owned(),
+            label: label.to_owned(),
+            role,
+            scale,
+            interval: None,
+            model: None,
+        }
+    }
+
+    pub fn axis(name: &str, label: &str, scale: Scale) -> Self {
+        Self::new(name, label, Role::Axis, scale)
+    }
+
+    pub fn detail(name: &str, label: &str, scale: Scale) -> Self {
+        Self::new(name, label, Role::Detail, scale)
+    }
+
+    pub fn figure(name: &str, label: &str, scale: Scale) -> Self {
+        Self::new(name, label, Role::Figure, scale)
+    }
+
+    /// The median over a sweep's rounds, bounded by their quartiles.
+    pub fn timing(name: &str, label: &str, scale: Scale) -> Self {
+        Self::new(name, label, Role::Timing, scale).bounded()
+    }
+
+    /// Bounds the figure by `NAME_low` and `NAME_high`, which a sweep adds beside it.
+    pub fn bounded(self) -> Self {
+        let interval = Some(Interval::of(&self.name));
+        Self { interval, ..self }
+    }
+
+    /// Names the column that predicts this one.
+    pub fn predicted_by(self, model: &str) -> Self {
+        let model = Some(model.to_owned());
+        Self { model, ..self }
+    }
+
+    /// This column, followed by those of its interval.
+    pub(crate) fn with_bounds(self) -> Vec<Self> {
+        let bound = |name: &str, end: &str| {
+            let label = format!("{}, {end} bound", self.label);
+            Self::new(name, &label, self.role, self.scale)
+        };
+        let bounds = self.interval.iter();
+        let bounds = bounds.flat_map(|it| [bound(&it.low, "lower"), bound(&it.high, "upper")]);
+        std::iter::once(self.clone()).chain(bounds).collect()
+    }
+}
+
 /// The part that a column plays in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -48,4 +102,13 @@ pub enum Scale {
 pub struct Interval {
     pub low: String,
     pub high: String,
+}
+
+impl Interval {
+    pub(crate) fn of(name: &str) -> Self {
+        Self {
+            low: format!("{name}_low"),
+            high: format!("{name}_high"),
+        }
+    }
 }

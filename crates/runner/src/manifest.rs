@@ -26,7 +26,7 @@ pub struct Manifest {
     /// The spec's file name without its extension, which also names the run's folder.
     pub name: String,
     pub question: String,
-    /// The spec's path as it was given to `bloomlab run`.
+    /// The spec's path from the run's folder.
     pub spec_path: String,
     pub spec_text: String,
     pub seed: u64,

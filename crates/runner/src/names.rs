@@ -41,7 +41,7 @@ impl UnknownName {
 }
 
 /// Names ignore case, and `-` and `_` are one character.
-fn canonical(name: &str) -> String {
+pub(crate) fn canonical(name: &str) -> String {
     name.trim().to_lowercase().replace('_', "-")
 }
 

@@ -1,0 +1,137 @@
+//! Writes a run's folder once its rows are complete.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use super::journal::{self, Header, Status};
+use super::rows::{self, Finished, Row};
+use crate::accuracy::{VERDICT, Verdict};
+use crate::column::Role;
+use crate::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE, SPEC_FILE, Shard, write_atomically};
+
+/// What came of a run.
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub name: String,
+    pub folder: PathBuf,
+    /// Set if only this part was measured, and no results were written.
+    pub shard: Option<Shard>,
+    pub cells: usize,
+    /// The cells whose counts an earlier run or a shard had saved.
+    pub resumed: usize,
+    /// The cells that could not be measured.
+    pub skipped: usize,
+    /// Why the first of them could not.
+    pub first_reason: Option<String>,
+    /// The cells that disagree with their formula.
+    pub disagreements: usize,
+    /// Whether the timings are still to be measured, by a run without shards.
+    pub timings_pending: bool,
+    pub seconds: f64,
+}
+
+impl Summary {
+    pub(super) fn new(folder: &Path, header: &Header, finished: &Finished, rows: &[Row]) -> Self {
+        let reasons = rows.iter().filter_map(|row| match &row.status {
+            Status::Skipped(reason) => Some(reason),
+            _ => None,
+        });
+        let disagrees = |row: &&Row| *row.figures.get(VERDICT) == Verdict::Disagrees.into();
+        let sharded = header.manifest.shard.is_some();
+        Self {
+            name: header.manifest.name.clone(),
+            folder: folder.to_owned(),
+            shard: header.manifest.shard,
+            cells: rows.len(),
+            resumed: 0,
+            skipped: reasons.clone().count(),
+            first_reason: reasons.cloned().next(),
+            disagreements: rows.iter().filter(disagrees).count(),
+            timings_pending: sharded && header.rounds > 0,
+            seconds: finished.entries().map(|entry| entry.seconds).sum(),
+        }
+    }
+}
+
+/// Refuses a folder in which a run would overwrite files that no run wrote.
+pub(super) fn check_folder(folder: &Path) -> Result<()> {
+    let is_ours = Manifest::read(folder).is_ok();
+    for path in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE].map(|name| folder.join(name)) {
+        ensure!(
+            is_ours || !path.exists(),
+            "{} is not part of an earlier run and would be overwritten; move it, or give another --out",
+            path.display()
+        );
+    }
+    Ok(())
+}
+
+/// Replaces the results in `folder`, unless a filter gave a wrong answer or no cell could be
+/// measured. Those rows go to a folder beside it.
+pub(super) fn publish(folder: &Path, header: &Header, finished: &Finished) -> Result<Summary> {
+    let rows = finished.rows(header);
+    let mut summary = Summary::new(folder, header, finished, &rows);
+    summary.shard = None;
+    let peaks = finished.entries().map(|entry| entry.peak_memory_bytes);
+    let manifest = Manifest {
+        shard: None,
+        seconds: (summary.seconds * 100.0).round() / 100.0,
+        peak_memory_bytes: peaks.max().flatten(),
+        ..header.manifest.clone()
+    };
+    let failed_folder = folder.with_added_extension("failed");
+    if let Some(failure) = failure(&manifest, &rows, &summary) {
+        check_folder(&failed_folder)?;
+        write(&failed_folder, &manifest, &rows)?;
+        journal::discard(folder)?;
+        // This succeeds only if there were no earlier results.
+        fs::remove_dir(folder).ok();
+        bail!(
+            "{failure}; the rows are in {}, and any earlier results were kept",
+            failed_folder.join(RESULTS_FILE).display()
+        );
+    }
+    write(folder, &manifest, &rows)?;
+    if !summary.timings_pending {
+        journal::discard(folder)?;
+    }
+    remove_run(&failed_folder);
+    Ok(summary)
+}
+
+fn failure(manifest: &Manifest, rows: &[Row], summary: &Summary) -> Option<String> {
+    let fault = rows.iter().find_map(|row| match &row.status {
+        Status::Faulty(fault) => Some((row, fault)),
+        _ => None,
+    });
+    let Some((row, fault)) = fault else {
+        let reason = summary.first_reason.as_ref()?;
+        let all_skipped = summary.skipped == summary.cells;
+        return all_skipped.then(|| format!("no cell could be measured: {reason}"));
+    };
+    let axes = manifest.columns.iter().filter(|it| it.role == Role::Axis);
+    let settings = axes.map(|axis| format!("{} = {}", axis.name, row.figures.get(&axis.name)));
+    let settings: Vec<_> = settings.filter(|it| !it.ends_with("= ")).collect();
+    Some(format!("{fault} at {}", settings.join(", ")))
+}
+
+/// The manifest goes first, since it marks the other files as a run's.
+fn write(folder: &Path, manifest: &Manifest, rows: &[Row]) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    manifest.write(folder)?;
+    rows::table(rows, &manifest.columns).write(&folder.join(RESULTS_FILE))?;
+    write_atomically(&folder.join(SPEC_FILE), manifest.spec_text.as_bytes())
+}
+
+/// Tidies away a failed run that a later one has made good. Other files stay, and their folder.
+fn remove_run(folder: &Path) {
+    if Manifest::read(folder).is_ok() {
+        for name in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE] {
+            fs::remove_file(folder.join(name)).ok();
+        }
+        fs::remove_dir(folder).ok();
+    }
+}
