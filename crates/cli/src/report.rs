@@ -7,9 +7,11 @@ use anyhow::{Result, ensure};
 use bloomlab_report::{Comparison, Difference, RunComparison};
 use bloomlab_runner::registry::Registry;
 
+use crate::sweep::print_summary;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Redraw the charts and DIR/index.html from the CSVs, without measuring
+    /// Join any shards, and redraw the charts and DIR/index.html without measuring
     Report {
         /// The folder that was given to `run --out`, or one run's folder
         #[arg(default_value = "results")]
@@ -47,11 +49,14 @@ impl Command {
 
 fn report(out: &mut impl Write, dir: &Path) -> Result<()> {
     let report = bloomlab_report::report(dir)?;
+    for summary in &report.joined {
+        print_summary(out, summary)?;
+    }
     let page = report.page.display();
     let problems: Vec<_> = report.problems.iter().map(|it| format!("{it:#}")).collect();
     ensure!(
         problems.is_empty(),
-        "{}\n{page} has the rest",
+        "{} ({page} has the rest)",
         problems.join("\n")
     );
     writeln!(

@@ -4,15 +4,18 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use bloomlab_runner::accuracy::VERDICT;
 use bloomlab_runner::column::{Column, Role};
 use bloomlab_runner::manifest::RESULTS_FILE;
 use bloomlab_runner::table::Row;
 use serde::Serialize;
+use statrs::statistics::{Data, Median};
 
 use crate::cell::Cell;
 use crate::notation::Notation;
 use crate::run::{
-    Reading, Run, SEED, STATUS, VERDICT, Value, find_runs, is_companion, is_measured, relative_name,
+    DISAGREES, Reading, Run, SEED, STATUS, Value, find_runs, is_companion, is_measured,
+    is_throughput, relative_name,
 };
 
 /// Two runs on an idle machine differ by up to this much, however steady each is in itself.
@@ -139,7 +142,10 @@ fn compare_runs(name: &str, old: &Run, new: &Run) -> RunComparison {
     }
     let reseeded = old.manifest.seed != new.manifest.seed;
     context.dedup_by(|a, b| a.name == SEED && b.name == SEED);
-    let figures = comparable_figures(&shared, new.columns(), reseeded);
+    let figures = shared.iter().copied();
+    let figures: Vec<_> = figures
+        .filter(|it| is_comparable(it, new.columns(), reseeded))
+        .collect();
 
     let mut comparison = RunComparison {
         name: name.to_owned(),
@@ -197,26 +203,11 @@ fn identity<'a>(row: Row<'a>, axes: &[&Column]) -> Vec<Value<'a>> {
     axes.iter().map(|axis| Value::of(row, axis)).collect()
 }
 
-/// The figures whose noise is known. Timings without an interval restate those with one, and
-/// counts without one are exact only for one seed.
-fn comparable_figures<'a>(
-    shared: &[&'a Column],
-    all: &[Column],
-    reseeded: bool,
-) -> Vec<&'a Column> {
-    let bounded_timings = shared
-        .iter()
-        .any(|it| it.role == Role::Timing && it.interval.is_some());
-    let figures = shared
-        .iter()
-        .copied()
-        .filter(|it| is_measured(it) && !is_companion(it, all));
-    let known = |column: &&Column| match column.role {
-        _ if column.interval.is_some() => true,
-        Role::Timing => !bounded_timings,
-        _ => !reseeded,
-    };
-    figures.filter(known).collect()
+/// Whether the column is a figure of its own whose noise is known. A count without an interval is
+/// exact, but only for one seed.
+fn is_comparable(column: &Column, all: &[Column], reseeded: bool) -> bool {
+    let is_own = is_measured(column) && !is_companion(column, all) && !is_throughput(column);
+    is_own && (column.interval.is_some() || column.role == Role::Timing || !reseeded)
 }
 
 fn build_differences(old: &Run, new: &Run) -> Vec<Difference> {
@@ -244,19 +235,14 @@ fn build_differences(old: &Run, new: &Run) -> Vec<Difference> {
 
 fn difference(column: &Column, old: Value, new: Value) -> Option<Difference> {
     let write = |value| Notation::of(column).write_setting(value);
-    (old != new).then(|| Difference {
-        name: column.name.clone(),
-        old: write(old),
-        new: write(new),
-    })
+    let (name, old, new) = (column.name.clone(), write(old), write(new));
+    (!old.eq_ignore_ascii_case(&new)).then_some(Difference { name, old, new })
 }
 
 impl Difference {
     /// Between "agrees" and "inconclusive" is only a matter of how many probes there were.
     fn concerns_disagreement(&self) -> bool {
-        [&self.old, &self.new]
-            .iter()
-            .any(|it| *it == crate::run::DISAGREES)
+        [&self.old, &self.new].iter().any(|it| *it == DISAGREES)
     }
 }
 
@@ -296,7 +282,6 @@ impl ChangedFigure {
 
 impl TimingSummary {
     fn of(changes: Vec<f64>) -> Option<Self> {
-        use statrs::statistics::{Data, Median};
         let sizes: Vec<_> = changes.iter().map(|change| change.abs()).collect();
         (!changes.is_empty()).then(|| Self {
             timings: changes.len(),

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Error, Result};
 use askama::Template;
+use bloomlab_runner::accuracy::VERDICT;
 use bloomlab_runner::column::{Column, Role};
+use bloomlab_runner::kind::FALSE_NEGATIVES;
 use bloomlab_runner::manifest::Manifest;
 use bloomlab_runner::quantity::{ByteSize, TimeSpan};
 use bloomlab_runner::table::Row;
@@ -15,7 +17,7 @@ use crate::cell::Cell;
 use crate::chart::Drawing;
 use crate::notation::{Notation, counted, round};
 use crate::render::replace_own;
-use crate::run::{DISAGREES, FALSE_NEGATIVES, Reading, Run, STATUS, VERDICT, Value, number};
+use crate::run::{DISAGREES, Reading, Run, STATUS, Value, number};
 
 pub const PAGE_FILE: &str = "index.html";
 const SIGNATURE: &str = "<!doctype html><!-- bloomlab report rewrites this page -->";
@@ -166,11 +168,7 @@ fn run_facts(run: &Run) -> String {
     if let Ok(time) = Duration::try_from_secs_f64(round(manifest.seconds, 2)) {
         facts.push(format!("measured in {}", TimeSpan(time)));
     }
-    let skipped = run
-        .table
-        .rows()
-        .filter(|row| !["ok", ""].contains(&row.text(STATUS)))
-        .count();
+    let skipped = run.table.rows().filter(|row| !is_ok(*row)).count();
     if skipped > 0 {
         facts.push(format!(
             "{} not measured, as their status says",
@@ -179,6 +177,11 @@ fn run_facts(run: &Run) -> String {
     }
     facts.extend(manifest.shard.map(|shard| format!("only shard {shard}")));
     facts.join(" · ")
+}
+
+fn is_ok(row: Row) -> bool {
+    let status = row.text(STATUS);
+    status.is_empty() || status.eq_ignore_ascii_case("ok")
 }
 
 fn verdicts(run: &Run) -> String {
@@ -211,6 +214,7 @@ fn alarms(run: &Run) -> Vec<Alarm> {
                 let mut findings = run.columns().iter().filter_map(|it| against_model(row, it));
                 findings.next().unwrap_or_else(|| DISAGREES.into())
             }
+            None if run.has_failed() && !is_ok(row) => row.text(STATUS).into(),
             None => return None,
         };
         Some(Alarm {

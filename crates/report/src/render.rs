@@ -2,11 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Error, Result, bail};
 use bloomlab_runner::manifest::{SPEC_FILE, write_atomically};
-use encoding_rs_io::DecodeReaderBytes;
+use bloomlab_runner::spec::Spec;
 
 use crate::chart::{self, Drawing};
 use crate::run::Run;
@@ -21,7 +21,11 @@ pub struct Rendered {
 /// Draws every chart that can be drawn. Old charts are removed only when nothing went wrong.
 pub fn render_run(run: &Run) -> Rendered {
     let mut rendered = Rendered::default();
-    let drawings = ChartSource::of(run).map_or_else(|error| vec![Err(error)], |it| it.draw(run));
+    // The next good run tidies such a folder away, and would leave charts behind.
+    if run.has_failed() {
+        return rendered;
+    }
+    let drawings = current_spec(run).map_or_else(|error| vec![Err(error)], |it| draw(run, &it));
     for drawing in drawings {
         match drawing.and_then(|it| save(&run.folder, it)) {
             Ok(drawing) => rendered.drawings.push(drawing),
@@ -36,45 +40,35 @@ pub fn render_run(run: &Run) -> Rendered {
     rendered
 }
 
-/// The spec whose chart settings apply.
-struct ChartSource {
-    path: PathBuf,
-    text: String,
+/// The spec whose chart settings apply: the original or the copy, whichever was edited since the
+/// run, and the later if both were.
+fn current_spec(run: &Run) -> Result<Spec> {
+    let mut current = Spec {
+        path: run.folder.join(SPEC_FILE),
+        text: run.manifest.spec_text.clone(),
+    };
+    let mut paths = [
+        current.path.clone(),
+        run.folder.join(&run.manifest.spec_path),
+    ];
+    paths.sort_by_cached_key(|path| path.metadata().and_then(|it| it.modified()).ok());
+    for path in paths.iter().filter(|path| path.is_file()) {
+        let spec = Spec::load(path)?;
+        if !spec.text.lines().eq(run.manifest.spec_text.lines()) {
+            current = spec;
+        }
+    }
+    Ok(current)
 }
 
-impl ChartSource {
-    /// The original or the copy, whichever was edited since the run; if both, the later.
-    fn of(run: &Run) -> Result<Self> {
-        let mut source = Self {
-            path: run.folder.join(SPEC_FILE),
-            text: run.manifest.spec_text.clone(),
-        };
-        let mut specs = [
-            source.path.clone(),
-            run.folder.join(&run.manifest.spec_path),
-        ];
-        specs.sort_by_cached_key(|path| path.metadata().and_then(|it| it.modified()).ok());
-        for path in specs.into_iter().filter(|path| path.is_file()) {
-            let text = File::open(&path)
-                .map(DecodeReaderBytes::new)
-                .and_then(io::read_to_string);
-            let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-            if !text.lines().eq(run.manifest.spec_text.lines()) {
-                source = Self { path, text };
-            }
-        }
-        Ok(source)
-    }
-
-    /// Each mistake starts with the spec's path.
-    fn draw(&self, run: &Run) -> Vec<Result<Drawing>> {
-        let drawings = chart::draw(run, &self.text).unwrap_or_else(|error| vec![Err(error)]);
-        let path = || self.path.display().to_string();
-        drawings
-            .into_iter()
-            .map(|it| it.with_context(path))
-            .collect()
-    }
+/// Each mistake starts with the spec's path.
+fn draw(run: &Run, spec: &Spec) -> Vec<Result<Drawing>> {
+    let drawings = chart::draw(run, &spec.text).unwrap_or_else(|error| vec![Err(error)]);
+    let path = || spec.path.display().to_string();
+    drawings
+        .into_iter()
+        .map(|it| it.with_context(path))
+        .collect()
 }
 
 /// The first line of a chart's file. It names the file, so a copy under another name is not ours.

@@ -16,9 +16,9 @@ pub const VARIANT: &str = "variant";
 pub const OPTIONS: &str = "options";
 pub const SEED: &str = "seed";
 pub const STATUS: &str = "status";
-pub const VERDICT: &str = "verdict";
+pub const SIMD: &str = "simd";
+/// The verdict that needs a reader's attention.
 pub const DISAGREES: &str = "disagrees";
-pub const FALSE_NEGATIVES: &str = "false_negatives";
 
 /// How far below a results folder a run may sit, as in `results/large/lsm`.
 const DEEPEST_RUN: usize = 2;
@@ -44,6 +44,12 @@ impl Run {
 
     pub fn columns(&self) -> &[Column] {
         &self.manifest.columns
+    }
+
+    /// Whether these are the rows that a failed run left beside the last good results.
+    pub fn has_failed(&self) -> bool {
+        let is_namesake = self.folder.ends_with(&self.manifest.name);
+        !is_namesake && self.folder.extension().is_some_and(|it| it == "failed")
     }
 
     /// The value of `column`, if every row has the same.
@@ -229,4 +235,9 @@ pub fn is_companion(column: &Column, columns: &[Column]) -> bool {
         let bounds = other.interval.iter().flat_map(|it| [&it.low, &it.high]);
         bounds.chain(&other.model).any(|name| *name == column.name)
     })
+}
+
+/// Whether `column` only restates a time per key as keys per second.
+pub fn is_throughput(column: &Column) -> bool {
+    column.name.ends_with("_mkeys_s")
 }

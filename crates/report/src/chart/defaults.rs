@@ -4,7 +4,7 @@ use bloomlab_runner::column::{Column, Role, Scale};
 
 use super::factor::Factor;
 use super::settings::Chart;
-use crate::run::{Reading, Run, SEED, VARIANT, is_companion, is_measured};
+use crate::run::{Reading, Run, SEED, VARIANT, is_companion, is_measured, is_throughput};
 
 /// How many figures are drawn when none stands out by having a formula or an interval.
 const PLAIN_FIGURES: usize = 4;
@@ -16,7 +16,9 @@ pub fn charts(run: &Run) -> Vec<Chart<'_>> {
     };
     let figures = main_columns(run, Role::Figure).into_iter();
     let mut charts: Vec<_> = figures.map(|y| Chart::new(x, vec![y])).collect();
-    let timings = main_columns(run, Role::Timing);
+    let timings = main_columns(run, Role::Timing).into_iter();
+    let (speeds, times): (Vec<_>, _) = timings.partition(|it| is_throughput(it));
+    let timings = if speeds.is_empty() { times } else { speeds };
     if !timings.is_empty() {
         charts.push(Chart::new(x, timings));
     }

@@ -40,12 +40,13 @@ type Setter = for<'a> fn(&mut Chart<'a>, &Field<'a, '_>) -> Result<()>;
 
 /// Every key. `x` and `y` are read first, since a chart starts from them.
 #[rustfmt::skip]
-const KEYS: [(&str, Setter); 26] = [
+const KEYS: [(&str, Setter); 27] = [
     ("x", |_, _| Ok(())),
     ("y", |_, _| Ok(())),
     ("kind", |chart, field| field.choice(&KINDS).map(|it| chart.kind = Some(it))),
     ("y_as", |chart, field| field.choice(&SEVERAL).map(|it| chart.y_as = it)),
     ("series", |chart, field| field.columns().map(|it| chart.series = Some(it))),
+    ("panels", |chart, field| field.columns().map(|it| chart.panels = it)),
     ("along", |chart, field| field.column().map(|it| chart.along = Some(it))),
     ("where", |chart, field| field.filters(true).map(|it| chart.filters.extend(it))),
     ("except", |chart, field| field.filters(false).map(|it| chart.filters.extend(it))),

@@ -15,6 +15,8 @@ pub struct Roles<'a> {
     pub along: Vec<Factor<'a>>,
     pub series: Vec<Factor<'a>>,
     pub panels: Vec<Factor<'a>>,
+    /// Those that the spec named, until they join the rest.
+    chosen_panels: Vec<Factor<'a>>,
     /// The axes with one value throughout.
     pub fixed: Vec<Factor<'a>>,
 }
@@ -28,61 +30,74 @@ impl<'a> Roles<'a> {
             column => Vec::from_iter(column),
         };
         along.dedup();
-        let variant = columns
-            .iter()
-            .filter(|it| it.name == VARIANT && !along.contains(it));
+        let free = |column: &&Column| !along.contains(column) && !chart.panels.contains(column);
+        let variant = columns.iter().filter(|it| it.name == VARIANT).filter(free);
         let series = chart.series.clone().unwrap_or_else(|| variant.collect());
-        let unassigned = columns.iter().filter(|column| {
-            column.role == Role::Axis && !along.contains(column) && !series.contains(column)
-        });
-        let (panels, fixed) = unassigned.map(factor).partition(Factor::varies);
+        let axes = columns
+            .iter()
+            .filter(|it| it.role == Role::Axis && !series.contains(it));
+        let (mut panels, fixed): (Vec<_>, _) =
+            axes.filter(free).map(factor).partition(Factor::varies);
+        let options = panels.extract_if(.., |it| it.is(OPTIONS)).next();
         let mut roles = Self {
             along: along.into_iter().map(factor).collect(),
             series: series.into_iter().map(factor).collect(),
+            chosen_panels: chart.panels.iter().copied().map(factor).collect(),
             panels,
             fixed,
         };
         roles.drop_implied_panels(rows.len());
-        roles.keep_options_with_variant();
         if roles.along.is_empty() {
             roles.find_along(chart.x, rows);
         }
+        if let Some(options) = options {
+            roles.keep_with_variant(options, rows.len());
+        }
+        roles.panels.splice(..0, roles.chosen_panels.drain(..));
         roles
     }
 
-    /// Every factor in use but the panel at `skipped`.
-    fn others(&self, skipped: usize) -> impl Iterator<Item = &Factor<'a>> {
-        let panels = self.panels[..skipped]
+    fn assigned(&self) -> impl Iterator<Item = &Factor<'a>> + Clone {
+        self.along
             .iter()
-            .chain(&self.panels[skipped + 1..]);
-        self.along.iter().chain(&self.series).chain(panels)
+            .chain(&self.series)
+            .chain(&self.chosen_panels)
     }
 
-    /// An axis that only follows from others, as the SIMD level does for a variant without
-    /// kernels, was not swept.
+    /// Every factor in use but the panel at `skipped`.
+    fn others(&self, skipped: usize) -> impl Iterator<Item = &Factor<'a>> + Clone {
+        let (before, from) = self.panels.split_at(skipped);
+        self.assigned().chain(before).chain(&from[1..])
+    }
+
+    /// An axis that only follows from others, as the hash does for a variant with its own, was
+    /// not swept.
     fn drop_implied_panels(&mut self, rows: usize) {
         for index in (0..self.panels.len()).rev() {
             let panel = &self.panels[index];
-            let mut implied = BTreeMap::new();
-            let follows = (0..rows).all(|row| {
-                let level = panel.level(row);
-                *implied.entry(key(self.others(index), row)).or_insert(level) == level
-            });
-            if follows && !panel.is(VARIANT) {
+            if !panel.is(VARIANT) && follows(panel, self.others(index), rows) {
                 self.panels.remove(index);
             }
         }
     }
 
-    fn keep_options_with_variant(&mut self) {
-        let Some(options) = self.panels.iter().position(|it| it.is(OPTIONS)) else {
-            return;
+    /// Options qualify a variant, and so go where it goes. Each swept option also has a column of
+    /// its own: once a chart uses one of those, the others stand in for `options`.
+    fn keep_with_variant(&mut self, options: Factor<'a>, rows: usize) {
+        let is_option = |it: &Factor| {
+            !it.is(VARIANT) && it.varies() && follows(it, [&options].into_iter(), rows)
         };
-        for factors in [&mut self.series, &mut self.along] {
+        let mut qualifiers: Vec<_> = self.panels.extract_if(.., |it| is_option(it)).collect();
+        if !self.assigned().any(is_option) {
+            qualifiers = vec![options];
+        }
+        for factors in [&mut self.series, &mut self.along, &mut self.panels] {
             if let Some(variant) = factors.iter().position(|it| it.is(VARIANT)) {
-                return factors.insert(variant + 1, self.panels.remove(options));
+                factors.splice(variant + 1..variant + 1, qualifiers);
+                return;
             }
         }
+        self.panels.append(&mut qualifiers);
     }
 
     /// Picks the numeric axis that moves `x` the most while the others stand still.
@@ -115,4 +130,17 @@ impl<'a> Roles<'a> {
             self.along.push(self.panels.remove(index));
         }
     }
+}
+
+/// Whether rows that agree in all of `others` agree in `factor` too.
+fn follows<'f, 'a: 'f>(
+    factor: &Factor,
+    others: impl Iterator<Item = &'f Factor<'a>> + Clone,
+    rows: usize,
+) -> bool {
+    let mut implied = BTreeMap::new();
+    (0..rows).all(|row| {
+        let level = factor.level(row);
+        *implied.entry(key(others.clone(), row)).or_insert(level) == level
+    })
 }

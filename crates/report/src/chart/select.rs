@@ -8,7 +8,7 @@ use bloomlab_runner::table::Row;
 use super::factor::Factor;
 
 use super::settings::Filter;
-use crate::run::{Run, Value};
+use crate::run::{Run, SIMD, Value};
 
 /// Spreadsheets keep 15 digits, so a number may come back slightly changed.
 const SAME_NUMBER: f64 = 1e-12;
@@ -20,6 +20,12 @@ pub fn select<'a>(run: &'a Run, filters: &[Filter<'a>]) -> Result<Vec<Row<'a>>> 
         let factor = Factor::new(filter.column, &rows);
         let mut named = vec![false; factor.levels.len()];
         for value in &filter.values {
+            let is_best = factor.is(SIMD) && value.eq_ignore_ascii_case("best");
+            let value = if is_best {
+                &run.manifest.machine.simd
+            } else {
+                value
+            };
             match level_of(&factor, value) {
                 Ok(level) => named[level] = true,
                 // What is to be left out may be absent, as a SIMD level is on another machine.
