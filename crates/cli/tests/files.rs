@@ -1,0 +1,314 @@
+//! `build`, `query`, `merge` and `inspect` on our own format.
+
+mod files_support;
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use bloomlab_cli::Registry;
+use bloomlab_runner::registry::Capabilities;
+use files_support::Folder;
+
+fn variants(wanted: fn(Capabilities) -> bool) -> Vec<&'static str> {
+    let registry = Registry::builtin();
+    let variants = registry.variants().iter();
+    let variants =
+        variants.filter(|variant| variant.capabilities.save && wanted(variant.capabilities));
+    variants.map(|variant| variant.name).collect()
+}
+
+fn users(numbers: impl Iterator<Item = u32>) -> impl Iterator<Item = String> {
+    numbers.map(|number| format!("user{number}"))
+}
+
+#[test]
+fn every_variant_keeps_repeated_keys_and_meets_its_rate() {
+    let folder = Folder::new();
+    let one_key_often = std::iter::repeat_n(7, 10_000);
+    folder.write_keys(
+        "keys",
+        users((0..5000).chain(one_key_often).chain(2500..5000)),
+    );
+    folder.write_keys("absent", users(5000..105_000));
+    for variant in variants(|_| true) {
+        for sizing in ["", "--n 5k"] {
+            folder.run(&format!(
+                "build keys -o f --fpr 1% --variant {variant} {sizing}"
+            ));
+            assert_eq!(folder.count("f keys"), 17_500, "{variant}");
+            assert!(folder.count("f absent") < 1200, "{variant}");
+            let facts = folder.json("inspect f");
+            assert_eq!(
+                (&facts["variant"], &facts["key_type"]),
+                (&variant.into(), &"string".into())
+            );
+            assert!(
+                (facts["estimated_keys"].as_f64().unwrap() - 5000.0).abs() < 150.0,
+                "{facts}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_removable_filter_stores_each_key_once_even_a_false_positive() {
+    let folder = Folder::new();
+    folder.write_keys("keys", users((0..5000).chain(0..5000)));
+    for variant in variants(|can| can.remove) {
+        let built = folder.json(&format!("build keys -o f --fpr 20% --variant {variant}"));
+        assert_eq!(built["count"], 5000, "{variant}");
+    }
+}
+
+#[test]
+fn every_variant_builds_from_no_keys_and_from_a_few() {
+    let folder = Folder::new();
+    for variant in variants(|_| true) {
+        for keys in [0, 1, 3] {
+            folder.write_keys("keys", users((0..keys).chain(0..keys)));
+            folder.run(&format!("build keys -o f --variant {variant}"));
+            assert_eq!(folder.count("f keys"), 2 * u64::from(keys), "{variant}");
+        }
+    }
+}
+
+#[test]
+fn too_many_keys_fail_with_their_count_and_leave_the_old_file() {
+    let folder = Folder::new();
+    folder.write_keys("keys", users((0..12_000).chain(0..12_000)));
+    folder.write("f", "old");
+    for variant in variants(|can| !can.grow && !can.built_once) {
+        for n in [10, 11_000] {
+            folder.fails(
+                &format!("build keys -o f --n {n} --variant {variant}"),
+                "about 12,000",
+            );
+        }
+    }
+    assert_eq!(folder.read("f"), b"old");
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn query_prints_keys_as_they_were_written() {
+    let folder = Folder::new();
+    folder.write("keys", "7\n-1\n");
+    folder.write("asked.csv", "name,id\r\na,007\r\nb,8\r\nc,-1\r\n");
+    folder.run("build keys -o f --key-type int32 --fpr 1e-6");
+    assert_eq!(folder.run("query f asked.csv --column id"), "007\n-1\n");
+    assert_eq!(folder.run("query f asked.csv --column id --absent"), "8\n");
+    assert_eq!(folder.count("f asked.csv --column id --absent"), 1);
+    assert_eq!(folder.json("query f asked.csv --column id")["maybe"], 2);
+    folder.fails("query f asked.csv", "header \"name,id\"");
+    folder.fails("query f keys --key-type string", "type integer, not string");
+
+    folder.write("upper", "0xABCD\n");
+    folder.write("lower", "abcd\n");
+    folder.run("build upper -o f --key-type hex");
+    assert_eq!(folder.count("f lower"), 1);
+}
+
+#[test]
+fn the_library_reads_what_the_command_wrote() {
+    use bloomlab::prelude::*;
+    let folder = Folder::new();
+    folder.write_keys("keys", -500..500);
+    folder.run("build keys -o f --key-type int64");
+    let filter = BlockedBloom::from_bytes(&folder.read("f")).unwrap();
+    assert!((-500..500).all(|key| filter.contains(key)));
+}
+
+#[test]
+fn a_pipe_gives_the_same_filter_as_a_file() {
+    let folder = Folder::new();
+    folder.write_keys("keys", users(0..20_000));
+    folder.run("build keys -o f");
+    let mut build = assert_cmd::Command::from_std(folder.command("build - -o -"));
+    let piped = build.write_stdin(folder.read("keys")).assert().success();
+    assert!(piped.get_output().stdout == folder.read("f"));
+}
+
+#[test]
+fn query_answers_a_slow_pipe_and_ends_quietly_on_a_closed_one() {
+    let folder = Folder::new();
+    folder.write("keys", "alice\n");
+    folder.run("build keys -o f");
+    let mut command = folder.command("query f -");
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut query = command.spawn().unwrap();
+    let mut keys = query.stdin.take().unwrap();
+    keys.write_all(b"alice\n").unwrap();
+    let first = BufReader::new(query.stdout.take().unwrap()).lines().next();
+    assert_eq!(first.unwrap().unwrap(), "alice");
+    while keys.write_all(b"alice\n").is_ok() {}
+    let ended = query.wait_with_output().unwrap();
+    assert!(ended.status.success() && ended.stderr.is_empty());
+}
+
+#[test]
+fn a_killed_build_leaves_the_old_file() {
+    let folder = Folder::new();
+    folder.write("f", "old");
+    let mut build = folder
+        .command("build - -o f --n 1M")
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // More than a pipe holds, so the build is under way when this returns.
+    build
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(&b"key\n".repeat(500_000))
+        .unwrap();
+    build.kill().unwrap();
+    build.wait().unwrap();
+    assert_eq!(folder.read("f"), b"old");
+}
+
+fn partitions() -> Folder {
+    let folder = Folder::new();
+    folder.write_keys("large", users(0..9000));
+    folder.write_keys("overlapping", users(8000..10_000));
+    folder.write("empty", "");
+    folder.write_keys("all", users(0..10_000));
+    folder
+}
+
+#[test]
+fn unequal_overlapping_and_empty_partitions_merge() {
+    let folder = partitions();
+    for variant in variants(|can| can.merge) {
+        folder.run(&format!("build empty -o a --n 10k --variant {variant}"));
+        folder.run(&format!("build large -o b --n 10k --variant {variant}"));
+        folder.run("build overlapping -o c --like b");
+        let merged = folder.json("merge a b c -o a");
+        assert_eq!(folder.count("a all"), 10_000, "{variant}");
+        let whole = folder.json(&format!("build all -o whole --variant {variant}"));
+        assert_eq!(merged["fill_ratio"], whole["fill_ratio"], "{variant}");
+    }
+}
+
+#[test]
+fn like_copies_options_hash_seed_and_key_type() {
+    let folder = Folder::new();
+    folder.write_keys("low", 0..500);
+    folder.write_keys("high", 500..1000);
+    folder.run(
+        "build low -o a --n 1k --option block_bits=64 --hash wyhash --seed 9 --key-type int64",
+    );
+    folder.run("build high -o b --like a --fpr 1%");
+    folder.run("merge a b -o both");
+    assert_eq!(folder.count("both low") + folder.count("both high"), 1000);
+    folder.fails("build high -o b --like a --fpr 1e-9", "give --n");
+    folder.fails(
+        "build high -o b --like a --variant classic",
+        "leave out --variant",
+    );
+}
+
+#[test]
+fn a_failed_merge_prints_a_command_that_works() {
+    let folder = partitions();
+    folder.write_keys("other", users(9000..18_000));
+    let failures = [
+        ("overlapping", "differ in size"),
+        ("other", "distinct keys but are sized for 9,000"),
+    ];
+    for (second, reason) in failures {
+        folder.run("build large -o a --fpr 0.1%");
+        folder.run(&format!("build {second} -o b --fpr 0.1%"));
+        let message = folder.fails("merge a b -o both", reason);
+        let advised = message
+            .lines()
+            .find_map(|line| line.strip_prefix("  bloomlab "))
+            .unwrap();
+        assert!(advised.contains("--fpr 0.1%"), "{advised}");
+        folder.run(&advised.replace("KEYS", "large").replace("PART", "a"));
+        folder.run(&advised.replace("KEYS", second).replace("PART", "b"));
+        folder.run("merge a b -o both");
+    }
+}
+
+#[test]
+fn filters_that_differ_do_not_merge() {
+    let folder = Folder::new();
+    folder.write_keys("keys", 0..100);
+    folder.run("build keys -o a");
+    for difference in [
+        "--seed 1",
+        "--hash wyhash",
+        "--key-type int64",
+        "--key-type hex",
+        "--variant classic",
+    ] {
+        folder.write_keys("even", 10..100);
+        folder.run(&format!("build even -o b --n 100 {difference}"));
+        folder.fails("merge a b -o both", "--like a");
+    }
+    for variant in variants(|can| !can.merge) {
+        folder.run(&format!("build keys -o b --variant {variant}"));
+        folder.fails("merge b b -o both", "cannot be merged");
+    }
+    assert!(!folder.path("both").exists());
+}
+
+#[test]
+fn damaged_files_are_errors_in_every_command() {
+    let folder = Folder::new();
+    folder.write_keys("keys", users(0..100));
+    folder.run("build keys -o good");
+    let good = folder.read("good");
+    let mut flipped = good.clone();
+    flipped[good.len() - 20] ^= 1;
+    for (bytes, reason) in [
+        (&good[..good.len() - 1], "cut short"),
+        (&flipped[..], "checksum"),
+        (b"", "not a bloomlab filter"),
+        (b"user1\n", "order of the arguments"),
+    ] {
+        folder.write("bad", bytes);
+        for command in [
+            "inspect bad",
+            "query bad keys",
+            "merge good bad -o f",
+            "build keys -o f --like bad",
+        ] {
+            folder.fails(command, reason);
+        }
+    }
+}
+
+#[test]
+fn mistakes_are_refused_and_lose_nothing() {
+    let folder = Folder::new();
+    folder.write("keys", "a\n");
+    folder.write("data.parquet", "PAR1 data");
+    folder.fails("build keys -o ./keys", "the key file itself");
+    folder.fails(
+        "build keys -o data.parquet --format parquet",
+        "is a Parquet file",
+    );
+    folder.fails("build keys -o nowhere/f", "cannot write");
+    folder.fails("build missing -o f", "cannot read missing");
+    folder.fails("build keys -o f --hash ahash", "cannot be saved");
+    folder.fails("build keys -o f --variant bloked", "`blocked`");
+    folder.fails("build keys -o f --sizing writer", "--format");
+    folder.fails("build keys -o f --n 1e15", "capacity");
+    assert_eq!(folder.read("keys"), b"a\n");
+    assert!(!folder.path("f").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_written_through() {
+    let folder = Folder::new();
+    folder.write("keys", "a\n");
+    folder.write("target", "old");
+    std::os::unix::fs::symlink("target", folder.path("link")).unwrap();
+    folder.run("build keys -o link");
+    assert_eq!(folder.count("target keys"), 1);
+}
