@@ -113,9 +113,11 @@ pub fn compare(old: &Path, new: &Path) -> Result<Comparison> {
 }
 
 fn runs_by_name(path: &Path) -> Result<BTreeMap<String, Run>> {
-    let root = match path.parent() {
-        Some(folder) if path.ends_with(RESULTS_FILE) => folder,
-        _ => path,
+    let beside = path.with_file_name(".");
+    let root = if path.ends_with(RESULTS_FILE) {
+        &beside
+    } else {
+        path
     };
     let read = |folder: &Path| {
         let run = Run::read(folder)?;
@@ -140,8 +142,7 @@ fn compare_runs(name: &str, old: &Run, new: &Run) -> RunComparison {
             _ => axes.push(axis),
         }
     }
-    let reseeded = old.manifest.seed != new.manifest.seed;
-    context.dedup_by(|a, b| a.name == SEED && b.name == SEED);
+    let reseeded = context.iter().any(|it| it.name == SEED);
     let figures = shared.iter().copied();
     let figures: Vec<_> = figures
         .filter(|it| is_comparable(it, new.columns(), reseeded))
@@ -217,7 +218,6 @@ fn build_differences(old: &Run, new: &Run) -> Vec<Difference> {
             ("version", manifest.version.clone()),
             ("compiler", manifest.compiler.clone()),
             ("cpu", manifest.machine.cpu.clone()),
-            (SEED, manifest.seed.to_string()),
         ]
     };
     let pairs = facts(old)

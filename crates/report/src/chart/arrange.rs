@@ -127,12 +127,18 @@ impl<'a> Arranger<'a> {
         let factors = &self.roles.panels;
         let in_panel = |&row: &usize| fits(&key(factors, row), panel);
         let rows: Vec<_> = (0..self.rows.len()).filter(in_panel).collect();
-        let title = phrase(
-            factors
-                .iter()
-                .zip(panel)
-                .map(|(it, &level)| it.label(level)),
-        );
+        let title = match (&factors[..], panel) {
+            // Alone, a number has room for its column's title and unit.
+            ([only], &[level @ Some(_)]) if only.is_numeric() => {
+                format!("{}: {}", only.column.label, only.value(level))
+            }
+            _ => phrase(
+                factors
+                    .iter()
+                    .zip(panel)
+                    .map(|(it, &level)| it.label(level)),
+            ),
+        };
         let together = match self.chart.y_as {
             Several::Series => self.chart.y.len(),
             Several::Panels => 1,

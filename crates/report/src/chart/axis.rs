@@ -54,19 +54,25 @@ impl Place {
     }
 }
 
+/// Whether a linear axis reaches to zero.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Free,
+    ZeroIfNear,
+    Zero,
+}
+
 pub struct Tick {
     pub share: f64,
     pub label: String,
 }
 
 impl Axis {
-    /// An axis for `readings` of `column`. A linear one starts at zero if `from_zero`, or if the
-    /// readings come near it.
     pub fn new(
         column: &Column,
         settings: &AxisSettings,
         readings: &[Reading],
-        from_zero: bool,
+        origin: Origin,
     ) -> Self {
         let log = settings.scale.unwrap_or(column.scale) == Scale::Log;
         let mut axis = Self {
@@ -86,7 +92,11 @@ impl Axis {
 
         let [least, most] = [numbers.first(), numbers.last()]
             .map(|end| end.map_or(0.0, |number| axis.end_at(number.0)));
-        let near_zero = from_zero || (column.role != Role::Axis && least <= 0.4 * most);
+        let near_zero = match origin {
+            Origin::Free => false,
+            Origin::ZeroIfNear => (0.0..=most / 2.0).contains(&least),
+            Origin::Zero => true,
+        };
         let (least, most) = match !log && near_zero {
             true => (least.min(0.0), most.max(0.0)),
             false => (least, most),
@@ -226,10 +236,8 @@ impl Axis {
 
     /// From dense to sparse.
     fn log_sets(&self) -> Vec<Vec<f64>> {
-        let fine = [
-            self.decades(1, &[1.0, 2.0, 5.0]),
-            self.decades(1, &[1.0, 3.0]),
-        ];
+        let fine: [&[f64]; 3] = [&[1.0, 2.0, 3.0, 5.0, 7.0], &[1.0, 2.0, 5.0], &[1.0, 3.0]];
+        let fine = fine.map(|multiples| self.decades(1, multiples));
         let coarse = [1, 2, 3, 6, 10, 20, 50, 100].map(|stride| self.decades(stride, &[1.0]));
         let fine = fine.into_iter().filter(|_| self.end - self.start < 3.0);
         fine.chain(coarse).collect()
@@ -274,7 +282,12 @@ mod tests {
             ..Reading::default()
         };
         let readings: Vec<_> = values.iter().map(exact).collect();
-        let axis = Axis::new(&column, &AxisSettings::default(), &readings, false);
+        let axis = Axis::new(
+            &column,
+            &AxisSettings::default(),
+            &readings,
+            Origin::ZeroIfNear,
+        );
         let ticks = axis.ticks(300.0, |_| 36.0).into_iter();
         ticks.map(|tick| tick.label).collect::<Vec<_>>().join(" ")
     }

@@ -76,7 +76,10 @@ impl<'a> Roles<'a> {
         for index in (0..self.panels.len()).rev() {
             let panel = &self.panels[index];
             if !panel.is(VARIANT) && follows(panel, self.others(index), rows) {
-                self.panels.remove(index);
+                let implied = self.panels.remove(index);
+                // The rows that have this axis at all agree in it.
+                self.fixed
+                    .extend((implied.levels.len() == 1).then_some(implied));
             }
         }
     }

@@ -15,7 +15,7 @@ pub const WHITE: RGBColor = rgb(0xFFFFFF);
 /// sixteen colours are distinct to every eye, so markers tell the series apart too.
 const COLOURS: [u32; 16] = [
     0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7, 0x882255, 0xE69F00, 0x56B4E9, 0x999933, 0x332288,
-    0xEE3377, 0x222222, 0x44AA99, 0x117733, 0xAA4499, 0x997700, 0x6699CC,
+    0x117733, 0x222222, 0xEE3377, 0x44AA99, 0xAA4499, 0x997700, 0x6699CC,
 ];
 
 /// For outside variants, so that none passes for a built-in one.
@@ -46,7 +46,7 @@ const MARKERS: [Marker; 13] = [
 pub type Dash = &'static [f64];
 pub const SOLID: Dash = &[];
 pub const DASHED: Dash = &[6.0, 3.5];
-pub const DOTTED: Dash = &[1.5, 3.0];
+pub const DOTTED: Dash = &[2.0, 2.2];
 const DASHES: [Dash; 5] = [SOLID, DASHED, DOTTED, &[9.0, 3.0, 1.5, 3.0], &[14.0, 4.0]];
 
 /// How many series of one colour and marker are easy to tell apart by their fill and dash.

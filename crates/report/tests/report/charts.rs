@@ -26,7 +26,10 @@ fn points_intervals_and_the_formula_stand_at_their_values() {
 #[test]
 fn an_unassigned_axis_becomes_panels_and_no_row_is_averaged() {
     let svg = chart(RATES, "x = 'k'; y = 'fpr'");
-    assert_eq!([svg.count("n = 1k"), svg.count("n = 10M")], [1, 1]);
+    assert_eq!(
+        [svg.count("Title of n: 1k"), svg.count("Title of n: 10M")],
+        [1, 1]
+    );
     assert_eq!(svg.classic_points().len(), 4);
 
     let svg = chart(RATES, "x = 'k'; y = 'fpr'; series = []");
@@ -77,9 +80,9 @@ fn a_result_on_x_follows_the_axis_that_moves_it() {
         classic,10,0.1,5.1,0.1\nclassic,10,0.01,10.1,0.01\n\
         classic,100,0.1,5,0.1\nclassic,100,0.01,10,0.01\n";
     let svg = chart(csv, "x = 'bits_per_key'; y = 'fpr'");
-    assert!(svg.says("n = 100") && !svg.says("fpr_target"));
+    assert!(svg.says("Title of n: 100") && !svg.says("fpr_target"));
     let svg = chart(csv, "x = 'bits_per_key'; y = 'fpr'; along = 'n'");
-    assert!(svg.says("fpr_target = 1%") && !svg.says("n = 100"));
+    assert!(svg.says("Title of fpr_target: 1%") && !svg.says("Title of n: 100"));
 }
 
 #[test]
@@ -187,8 +190,8 @@ fn several_figures_become_panels_or_series_beside_one_baseline() {
 #[test]
 fn bars_start_at_zero_and_cross_the_reference() {
     let svg = chart(
-        "variant,hash,ratio\nclassic,xxh3,2.5\nclassic,ahash,3\n",
-        "x = 'hash'; y = 'ratio'; reference = 1",
+        "variant,hash,speedup\nclassic,xxh3,2.5\nclassic,ahash,3\n",
+        "x = 'hash'; y = 'speedup'; reference = 1",
     );
     let bar = &svg.marks("classic", "polygon")[0].points;
     assert_eq!([bar[0][0], bar[2][0]], [svg.at("0")[0], svg.at("2.5")[0]]);
@@ -268,4 +271,38 @@ fn names_and_titles_stay_text() {
         r#"x = 'k'; y = 'miss_ns'; title = "<b>\u0000]]>\uFFFF'""#,
     );
     assert_eq!([svg.count(name), svg.count("<b> ]]> '")], [1, 1]);
+}
+
+#[test]
+fn a_swept_option_can_be_an_axis_or_panels_and_the_rest_stay_with_the_variant() {
+    let csv = "variant,options,growth,ratio,n,miss_ns\n\
+        scalable,g=2 r=1,2,1,10,1\nscalable,g=2 r=3,2,3,10,2\n\
+        scalable,g=4 r=1,4,1,10,3\nscalable,g=4 r=3,4,3,10,4\n";
+    let counts = |settings: &str, texts: [&str; 2]| {
+        let svg = chart(csv, &format!("y = 'miss_ns'; {settings}"));
+        texts.map(|text| svg.count(text))
+    };
+    assert_eq!(
+        counts("x = 'n'", ["scalable, g=4 r=3", "Title of n"]),
+        [1, 1]
+    );
+    assert_eq!(
+        counts("x = 'growth'", ["scalable, ratio = 3", "Title of growth"]),
+        [1, 1]
+    );
+    assert_eq!(
+        counts(
+            "x = 'n'; panels = 'growth'",
+            ["scalable, ratio = 3", "Title of n"]
+        ),
+        [1, 2]
+    );
+}
+
+#[test]
+fn a_figure_with_no_formula_is_joined_up_beside_one_that_has() {
+    let csv = "variant,k,fpr,fpr_model,miss_ns\nclassic,1,0.1,0.1,1\nclassic,2,0.2,0.2,2\n";
+    let svg = chart(csv, "x = 'k'; y = ['fpr', 'miss_ns']");
+    assert_eq!(svg.marks("classic", "polyline").len(), 2);
+    assert!(svg.says("lines are the formula for: Title of fpr."));
 }

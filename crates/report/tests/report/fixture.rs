@@ -28,7 +28,7 @@ pub fn columns(csv: &str) -> Vec<Column> {
         let (role, scale) = match name {
             "variant" | "options" | "hash" | "simd" => (Role::Axis, Scale::Category),
             "n" | "fpr_target" => (Role::Axis, Scale::Log),
-            "k" | "seed" => (Role::Axis, Scale::Linear),
+            "k" | "seed" | "growth" | "ratio" => (Role::Axis, Scale::Linear),
             "status" | "verdict" => (Role::Detail, Scale::Category),
             _ if name.starts_with("fpr") => (Role::Figure, Scale::Log),
             _ if name.contains("_ns") => (Role::Timing, Scale::Linear),

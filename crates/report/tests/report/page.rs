@@ -91,3 +91,13 @@ fn a_folder_without_runs_says_how_to_make_one() {
     );
     assert_eq!(fs::read_dir(empty.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn a_failed_run_is_shown_up_front_and_its_folder_is_left_as_it_is() {
+    let results = Results::new("variant,status,fpr\nclassic,wrong answer: no hit,0.1\n", "");
+    let failed = results.root().join("run.failed");
+    fs::rename(results.run(), &failed).unwrap();
+    let (report, html) = page(&results);
+    assert_eq!([report.disagreements, report.charts], [1, 0]);
+    assert!(html.contains("<b>wrong answer: no hit</b>"));
+}

@@ -81,3 +81,14 @@ fn charts_never_overwrite_each_other() {
         .collect();
     assert_eq!(names, ["fpr-by-k.svg", "fpr-by-k-2.svg", "FPR-by-k-3.svg"]);
 }
+
+#[test]
+fn the_best_simd_level_is_that_of_the_runs_machine() {
+    let csv = "variant,simd,k,miss_ns\nclassic,scalar,1,2\nclassic,neon,1,1\n";
+    let results = Results::new(
+        csv,
+        &spec("x = 'k'; y = 'miss_ns'; where = { simd = 'best' }"),
+    );
+    results.edit_manifest(|manifest| manifest.machine.simd = "neon".into());
+    assert!(results.render()[0].says("simd = neon"));
+}

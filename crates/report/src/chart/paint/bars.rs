@@ -8,7 +8,7 @@ use plotters::style::text_anchor::HPos;
 use super::Painter;
 use super::frame::{self, ARROW_LENGTH, FigureAxes, LABEL_OFFSET, SHORTEST_WHISKER, Title};
 use super::legend::{self, Entry, Swatch};
-use crate::chart::axis::{Axis, Place};
+use crate::chart::axis::{Axis, Origin, Place};
 use crate::chart::canvas::{Area, Canvas, at};
 use crate::chart::factor::phrase;
 use crate::chart::font::Font;
@@ -74,7 +74,12 @@ fn value_label(point: &Point, axis: &Axis) -> String {
 
 impl<'a> Bars<'a> {
     pub fn new(plot: &'a Plot<'a>) -> Self {
-        let axes = FigureAxes::new(plot, plot.kind == Kind::Bars, |_| None);
+        let origin = if plot.kind == Kind::Bars {
+            Origin::Zero
+        } else {
+            Origin::ZeroIfNear
+        };
+        let axes = FigureAxes::new(plot, origin, |_| None);
         let groups: Vec<_> = plot.panels.iter().map(groups).collect();
         let names = Font::TICK.widest(groups.iter().flatten().map(|group| &group.name));
         let values = Font::NOTE.widest(axes.points(plot).map(|(it, axis)| value_label(it, axis)));

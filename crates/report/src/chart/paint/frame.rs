@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use plotters::style::text_anchor::HPos;
 
-use crate::chart::axis::{Axis, Place, Tick};
+use crate::chart::axis::{Axis, Origin, Place, Tick};
 use crate::chart::canvas::{Area, Canvas, at};
 use crate::chart::font::Font;
 use crate::chart::plot::{Panel, Plot, Point};
@@ -25,7 +25,7 @@ pub struct FigureAxes(BTreeMap<usize, Axis>);
 
 impl FigureAxes {
     /// Each axis also covers the value that `also` gives for each point.
-    pub fn new(plot: &Plot, from_zero: bool, also: impl Fn(&Point) -> Option<f64>) -> Self {
+    pub fn new(plot: &Plot, origin: Origin, also: impl Fn(&Point) -> Option<f64>) -> Self {
         let chart = plot.chart;
         let mut groups = BTreeMap::new();
         for panel in &plot.panels {
@@ -36,10 +36,7 @@ impl FigureAxes {
             }
         }
         let axes = groups.into_iter().map(|(group, (column, readings))| {
-            (
-                group,
-                Axis::new(column, &chart.y_axis, &readings, from_zero),
-            )
+            (group, Axis::new(column, &chart.y_axis, &readings, origin))
         });
         Self(axes.collect())
     }
@@ -76,7 +73,7 @@ pub fn notes<'a>(figures: impl Iterator<Item = (Reading, &'a Axis)> + Clone) -> 
         .clone()
         .any(|(reading, axis)| axis.interval(reading).is_some())
     {
-        notes.push("Whiskers show intervals, where they are larger than the marker.".into());
+        notes.push("Whiskers show intervals, unless too small to see.".into());
     }
     if places
         .clone()
@@ -160,7 +157,10 @@ pub fn left_ticks(axis: &Axis, height: f64) -> Vec<Tick> {
 pub fn paint_left_axis(canvas: &mut Canvas, axis: &Axis, data: Area) {
     for tick in left_ticks(axis, data.height()) {
         let foot = data.spot(0.0, tick.share);
-        canvas.rule(foot, data.spot(1.0, tick.share), GRID);
+        // At the very bottom, a grid line would cover the other axis.
+        if foot.y < data.bottom - 1.0 {
+            canvas.rule(foot, data.spot(1.0, tick.share), GRID);
+        }
         canvas.rule(foot, foot.moved(-TICK_LENGTH, 0.0), INK);
         canvas.text(
             &tick.label,

@@ -3,7 +3,7 @@
 use super::Painter;
 use super::frame::{self, ARROW_LENGTH, FigureAxes, LABEL_OFFSET, SHORTEST_WHISKER, Title};
 use super::legend::{self, Entry, Swatch};
-use crate::chart::axis::{Axis, Place};
+use crate::chart::axis::{Axis, Origin, Place};
 use crate::chart::canvas::{Area, Canvas, LINE_WIDTH, Spot, at};
 use crate::chart::font::Font;
 use crate::chart::plot::{Panel, Plot, Point, Series};
@@ -15,12 +15,13 @@ const BOUND: Style = Style::line(INK, DOTTED);
 const FRONTIER: Style = Style::line(GRID, SOLID);
 /// The bound is curved unless the rate's axis is logarithmic.
 const BOUND_SEGMENTS: u32 = 64;
+/// Half the length of a baseline that has one point.
+const LONE_BASELINE: f64 = 14.0;
 
 pub struct Lines<'a> {
     plot: &'a Plot<'a>,
     x: Axis,
     y: FigureAxes,
-    has_model: bool,
 }
 
 impl<'a> Lines<'a> {
@@ -40,13 +41,16 @@ impl<'a> Lines<'a> {
             .collect();
         Self {
             plot,
-            x: Axis::new(chart.x, &chart.x_axis, &xs, false),
-            y: FigureAxes::new(plot, false, |it| {
+            x: Axis::new(chart.x, &chart.x_axis, &xs, Origin::Free),
+            y: FigureAxes::new(plot, Origin::ZeroIfNear, |it| {
                 least_bits(it.x.value.filter(|_| bits_on_y)?)
             }),
-            has_model: plot.points().any(|point| point.model.is_some()),
         }
     }
+}
+
+fn has_model(panel: &Panel) -> bool {
+    panel.points().any(|point| point.model.is_some())
 }
 
 fn rate_on_x(chart: &Chart) -> bool {
@@ -60,7 +64,7 @@ fn least_bits(rate: f64) -> Option<f64> {
 
 impl Painter for Lines<'_> {
     fn legend(&self) -> Vec<Entry> {
-        let joined = self.plot.kind != Kind::Points || self.has_model;
+        let joined = self.plot.kind != Kind::Points || self.plot.panels.iter().any(has_model);
         let swatch = if joined { Swatch::Line } else { Swatch::Marker };
         let mut entries = legend::of_series(self.plot, swatch);
         let mut add = |label: &str, style, swatch| {
@@ -85,8 +89,16 @@ impl Painter for Lines<'_> {
             .points(self.plot)
             .flat_map(|(it, y)| [(it.x, &self.x), (it.y, y)]);
         let mut notes = frame::notes(figures);
-        if self.has_model {
-            notes.insert(0, "Points are measured, and lines are the formula.".into());
+        let panels = &self.plot.panels;
+        if let Some(modelled) = panels.iter().find(|panel| has_model(panel)) {
+            let scope = match panels.iter().all(has_model) {
+                true => String::new(),
+                false => format!(" for: {}", modelled.y.label),
+            };
+            notes.insert(
+                0,
+                format!("Points are measured, and lines are the formula{scope}."),
+            );
         }
         if self.plot.points().any(|point| point.spans_x) {
             let x = &self.plot.chart.x.name;
@@ -151,54 +163,15 @@ impl Painter for Lines<'_> {
             if let Some(share) = chart.reference.and_then(|value| y.share(value)) {
                 canvas.line(&view.level(share), INK, 1.0, DASHED);
             }
+            // Beside formulas, a line through bare measurements would pass for one.
+            let join_points = self.plot.kind != Kind::Points && !has_model(panel);
             for series in &panel.series {
-                self.paint_line(canvas, series, &view);
+                view.paint_line(canvas, series, join_points);
             }
         });
         for point in panel.points() {
             view.paint_point(canvas, point);
         }
-    }
-}
-
-impl Lines<'_> {
-    /// The formula where the series has one, and otherwise a line through its points.
-    fn paint_line(&self, canvas: &mut Canvas, series: &Series, view: &View) {
-        let style = series.points[0].style;
-        let modelled = series.points.iter().any(|point| point.model.is_some());
-        let is_baseline = style == Style::BASELINE;
-        // Beside formulas, a line through bare measurements would pass for one.
-        let joined = modelled || is_baseline || !(self.has_model || self.plot.kind == Kind::Points);
-        let height = |point: &Point| match modelled {
-            true => view.y.share(point.model?),
-            false => view
-                .y
-                .place(point.y)
-                .filter(|it| it.is_exact())
-                .map(Place::share),
-        };
-        let mut path = Vec::new();
-        for point in &series.points {
-            let across = view.x.place(point.x).filter(|place| place.is_exact());
-            match (across, height(point)) {
-                (Some(x), Some(y)) if joined => path.push(view.data.spot(x.share(), y)),
-                (_, Some(y)) if point.spans_x => {
-                    canvas.line(&view.level(y), style.colour, LINE_WIDTH, style.dash);
-                }
-                _ => canvas.line(
-                    &std::mem::take(&mut path),
-                    style.colour,
-                    LINE_WIDTH,
-                    style.dash,
-                ),
-            }
-        }
-        match path[..] {
-            // It has no marker, so one point alone would not show.
-            [only] if is_baseline => path = vec![only.moved(-14.0, 0.0), only.moved(14.0, 0.0)],
-            _ => {}
-        }
-        canvas.line(&path, style.colour, LINE_WIDTH, style.dash);
     }
 }
 
@@ -221,6 +194,36 @@ impl View<'_> {
             self.x.place(point.x)?
         };
         Some([x, self.y.place(point.y)?])
+    }
+
+    /// The formula where the series has one, and otherwise perhaps a line through its points.
+    fn paint_line(&self, canvas: &mut Canvas, series: &Series, join_points: bool) {
+        let style = series.points[0].style;
+        let modelled = series.points.iter().any(|point| point.model.is_some());
+        let is_baseline = style == Style::BASELINE;
+        let exact = |place: Option<Place>| place.filter(|it| it.is_exact()).map(Place::share);
+        let height = |point: &Point| match modelled {
+            true => self.y.share(point.model?),
+            false => exact(self.y.place(point.y)),
+        };
+        let mut stroke = |path: &[Spot]| match *path {
+            // A baseline has no marker, so one point alone would not show.
+            [only] if is_baseline => {
+                let dash = [-LONE_BASELINE, LONE_BASELINE].map(|side| only.moved(side, 0.0));
+                canvas.line(&dash, style.colour, LINE_WIDTH, style.dash);
+            }
+            _ => canvas.line(path, style.colour, LINE_WIDTH, style.dash),
+        };
+        let joined = modelled || is_baseline || join_points;
+        let mut path = Vec::new();
+        for point in &series.points {
+            match (exact(self.x.place(point.x)), height(point)) {
+                (Some(x), Some(y)) if joined => path.push(self.data.spot(x, y)),
+                (_, Some(y)) if point.spans_x => stroke(&self.level(y)),
+                _ => stroke(&std::mem::take(&mut path)),
+            }
+        }
+        stroke(&path);
     }
 
     fn paint_point(&self, canvas: &mut Canvas, point: &Point) {
