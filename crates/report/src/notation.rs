@@ -1,7 +1,9 @@
 //! Numbers as a reader wants them: 10M, 0.01%, 256 MB.
 
+use std::time::Duration;
+
 use bloomlab_runner::column::Column;
-use bloomlab_runner::quantity::Count;
+use bloomlab_runner::quantity::{Count, TimeSpan};
 
 use crate::run::{Reading, Value};
 
@@ -14,6 +16,8 @@ pub enum Notation {
     Percent,
     Bytes,
     Scientific,
+    /// Plain on an axis, whose title has the unit, and "20ms" as a setting.
+    Seconds,
 }
 
 impl Notation {
@@ -23,6 +27,8 @@ impl Notation {
         let has = |word| name.split('_').any(|part| part == word);
         if has("fpr") || has("rate") || has("share") || name.contains("hit_ratio") {
             Self::Percent
+        } else if column.label.ends_with("(s)") {
+            Self::Seconds
         } else if has("bytes") {
             Self::Bytes
         } else {
@@ -57,7 +63,7 @@ impl Notation {
             Self::Scientific if (1.0..10.0).contains(&value.abs()) => value.to_string(),
             Self::Scientific => format!("{value:e}"),
             Self::Percent => format!("{}%", round(value * 100.0, digits)),
-            Self::Number => scaled(["", "k", "M", "B", "T"]),
+            Self::Number | Self::Seconds => scaled(["", "k", "M", "B", "T"]),
             Self::Bytes => scaled([" B", " kB", " MB", " GB", " TB"]),
         }
     }
@@ -78,10 +84,10 @@ impl Notation {
             Value::Text(text) => text.to_owned(),
             Value::Number(number) => {
                 let count = number.0 as u64;
-                if self == Self::Number && count as f64 == number.0 {
-                    Count(count).to_string()
-                } else {
-                    self.write(number.0, 6)
+                match (self, Duration::try_from_secs_f64(number.0)) {
+                    (Self::Seconds, Ok(time)) => TimeSpan(time).to_string(),
+                    (Self::Number, _) if count as f64 == number.0 => Count(count).to_string(),
+                    _ => self.write(number.0, 6),
                 }
             }
         }

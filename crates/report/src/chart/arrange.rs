@@ -10,6 +10,7 @@ use super::plot::{Panel, Point, Series, Step};
 use super::roles::Roles;
 use super::settings::{Chart, Kind, Several, Sharing};
 use super::style::{Style, TREATMENTS};
+use crate::notation::Notation;
 use crate::run::{Finite, OPTIONS, Reading, VARIANT, number};
 
 /// More would be unreadable, and would let a file grow with the square of the rows.
@@ -129,7 +130,9 @@ impl<'a> Arranger<'a> {
         let rows: Vec<_> = (0..self.rows.len()).filter(in_panel).collect();
         let title = match (&factors[..], panel) {
             // Alone, a number has room for its column's title and unit.
-            ([only], &[level @ Some(_)]) if only.is_numeric() => {
+            ([only], &[level @ Some(_)])
+                if only.is_numeric() && Notation::of(only.column) != Notation::Seconds =>
+            {
                 format!("{}: {}", only.column.label, only.value(level))
             }
             _ => phrase(

@@ -5,16 +5,20 @@ use std::collections::BTreeSet;
 use bloomlab_runner::column::{Column, Role, Scale};
 
 use super::settings::AxisSettings;
-use crate::notation::{Notation, round};
-use crate::run::{Finite, Reading};
+use crate::notation::Notation;
+use crate::run::{Finite, Reading, Value};
 
 /// An axis's ends are held within this and its inverse, so that no arithmetic on them overflows.
 const LARGEST: f64 = 1e150;
 /// The share of the range left free at each end, so that no marker sits on the frame.
 const MARGIN: f64 = 0.04;
 /// A wider one below upper bounds, for their arrows.
-const ARROW_MARGIN: f64 = 0.1;
+const ARROW_MARGIN: f64 = 0.12;
+/// A log scale has no zero, so zeros get a place of their own, apart from the least value.
+const ZERO_SHARE: f64 = 0.08;
+const ZERO_MARGIN: f64 = 0.25;
 const MOST_SWEPT_TICKS: usize = 9;
+const LONGEST_SWEPT_TICK: usize = 6;
 
 pub struct Axis {
     log: bool,
@@ -23,6 +27,8 @@ pub struct Axis {
     end: f64,
     notation: Notation,
     whole_numbers: bool,
+    /// Whether any figure is [`Place::BelowScale`].
+    has_zeros: bool,
     /// The values of a short sweep, which make the best ticks.
     swept: Vec<f64>,
 }
@@ -41,7 +47,7 @@ impl Place {
     pub fn share(self) -> f64 {
         match self {
             Self::At(share) | Self::AtMost(share) => share,
-            Self::BelowScale => ARROW_MARGIN * 0.65,
+            Self::BelowScale => ZERO_SHARE,
         }
     }
 
@@ -81,6 +87,7 @@ impl Axis {
             end: 1.0,
             notation: settings.notation.unwrap_or(Notation::of(column)),
             whole_numbers: false,
+            has_zeros: false,
             swept: Vec::new(),
         };
         let numbers = readings.iter().flat_map(|reading| reading.numbers());
@@ -105,20 +112,21 @@ impl Axis {
         let least = min.unwrap_or(least.min(max.unwrap_or(least)));
         let most = max.unwrap_or(most.max(least));
 
-        let arrows = readings
-            .iter()
-            .filter_map(|&it| axis.place(it))
-            .any(|it| !it.is_exact());
+        let mut places = readings.iter().filter_map(|&it| axis.place(it));
+        let arrows = places.clone().any(|it| !it.is_exact());
+        axis.has_zeros = places.any(|it| it == Place::BelowScale);
+        let low_margin = match arrows {
+            _ if axis.has_zeros => ZERO_MARGIN,
+            true => ARROW_MARGIN,
+            false => MARGIN,
+        };
         let span = most - least;
         let (below, above) = if span <= 1e-9 * most.abs().max(1.0 / LARGEST) {
             let sizeless = log || most.abs() < 1.0 / LARGEST;
             let around = if sizeless { 1.0 } else { most.abs() / 2.0 };
             (around, around)
         } else {
-            (
-                span * if arrows { ARROW_MARGIN * 1.2 } else { MARGIN },
-                span * MARGIN,
-            )
+            (span * low_margin, span * MARGIN)
         };
         let rests_on_zero = !log && near_zero && least == 0.0 && !arrows;
         axis.start = min.unwrap_or(if rests_on_zero { 0.0 } else { least - below });
@@ -189,14 +197,37 @@ impl Axis {
             })
         };
         let first_fit = |sets: Vec<Vec<f64>>| sets.iter().map(|set| self.label(set)).find(fit);
-        let round_sweep = self.swept.iter().all(|&value| round(value, 3) == value);
-        let swept = first_fit(vec![self.swept.clone()]).filter(|_| round_sweep);
-        let decades = || self.log.then(|| self.log_sets()).and_then(first_fit);
         let between_decades = self.swept.iter().any(|value| value.log10().fract() != 0.0);
+        let swept = Some(self.swept_ticks()).filter(fit);
         let swept = swept.filter(|it| it.len() == 1 || self.log && between_decades && it.len() > 2);
-        swept
+        let decades = || self.log.then(|| self.log_sets()).and_then(first_fit);
+        let mut ticks = swept
             .or_else(|| decades().filter(|ticks| ticks.len() > 2 || self.end - self.start > 1.0))
             .or_else(|| first_fit(self.linear_sets()))
+            .unwrap_or_default();
+        if self.has_zeros {
+            ticks.retain(|tick| (tick.share - ZERO_SHARE) * length >= room(&tick.label) * 0.75);
+            ticks.push(Tick {
+                share: ZERO_SHARE,
+                label: "0".into(),
+            });
+        }
+        ticks
+    }
+
+    /// None, unless every swept value is short to write.
+    fn swept_ticks(&self) -> Vec<Tick> {
+        let tick = |&value: &f64| {
+            let share = self
+                .share(value)
+                .filter(|&share| Place::At(share).is_visible())?;
+            let label = self.notation.write_setting(Value::Number(Finite(value)));
+            (label.len() <= LONGEST_SWEPT_TICK).then_some(Tick { share, label })
+        };
+        self.swept
+            .iter()
+            .map(tick)
+            .collect::<Option<_>>()
             .unwrap_or_default()
     }
 
@@ -206,7 +237,10 @@ impl Axis {
             return Vec::new();
         }
         let values = self.decades(1, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]);
-        self.label(&values).iter().map(|tick| tick.share).collect()
+        let shares = self.label(&values).into_iter().map(|tick| tick.share);
+        shares
+            .filter(|&share| !self.has_zeros || share > 2.0 * ZERO_SHARE)
+            .collect()
     }
 
     fn label(&self, values: &[f64]) -> Vec<Tick> {
@@ -236,10 +270,14 @@ impl Axis {
 
     /// From dense to sparse.
     fn log_sets(&self) -> Vec<Vec<f64>> {
-        let fine: [&[f64]; 3] = [&[1.0, 2.0, 3.0, 5.0, 7.0], &[1.0, 2.0, 5.0], &[1.0, 3.0]];
-        let fine = fine.map(|multiples| self.decades(1, multiples));
+        let fine: &[&[f64]] = match self.end - self.start {
+            ..1.5 => &[&[1.0, 2.0, 3.0, 5.0, 7.0], &[1.0, 2.0, 5.0], &[1.0, 3.0]],
+            ..3.0 => &[&[1.0, 2.0, 5.0], &[1.0, 3.0]],
+            _ => &[],
+        };
+        let fine = fine.iter().map(|multiples| self.decades(1, multiples));
         let coarse = [1, 2, 3, 6, 10, 20, 50, 100].map(|stride| self.decades(stride, &[1.0]));
-        let fine = fine.into_iter().filter(|_| self.end - self.start < 3.0);
+
         fine.chain(coarse).collect()
     }
 

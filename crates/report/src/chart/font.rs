@@ -68,7 +68,10 @@ impl Font {
                 break;
             }
             if end < rest.len() && !rest[end..].starts_with(char::is_whitespace) {
-                end = rest[..end].rfind(char::is_whitespace).unwrap_or(end);
+                // A list of settings reads best when broken between two of them.
+                let comma = rest[..end].rfind(", ").filter(|&comma| comma > end * 3 / 4);
+                let space = rest[..end].rfind(char::is_whitespace);
+                end = comma.map(|comma| comma + 1).or(space).unwrap_or(end);
             }
             lines.push(rest[..end].trim_end().to_owned());
             rest = rest[end..].trim_start();

@@ -3,11 +3,13 @@
 use anyhow::{Context, Result};
 use bloomlab_runner::column::Role;
 use bloomlab_runner::names::find;
+use bloomlab_runner::quantity::TimeSpan;
 use bloomlab_runner::table::Row;
 
 use super::factor::Factor;
 
 use super::settings::Filter;
+use crate::notation::Notation;
 use crate::run::{Run, SIMD, Value};
 
 /// Spreadsheets keep 15 digits, so a number may come back slightly changed.
@@ -46,7 +48,10 @@ pub fn select<'a>(run: &'a Run, filters: &[Filter<'a>]) -> Result<Vec<Row<'a>>> 
 }
 
 fn level_of(factor: &Factor, text: &str) -> Result<usize> {
-    if let Some(wanted) = Value::parse(text.trim()).number() {
+    let time = text.parse().map(|TimeSpan(time)| time.as_secs_f64()).ok();
+    // As a time, "5m" is five minutes and not five million.
+    let time = time.filter(|_| Notation::of(factor.column) == Notation::Seconds);
+    if let Some(wanted) = time.or(Value::parse(text.trim()).number()) {
         let same = |number: f64| (number - wanted).abs() <= SAME_NUMBER * wanted.abs();
         let mut numbers = factor.levels.iter().map(|level| level.number());
         if let Some(level) = numbers.position(|number| number.is_some_and(same)) {

@@ -113,7 +113,8 @@ fn zero_on_a_log_axis_is_marked_as_below_resolution() {
     };
     let one_zero = draw(&["0.1", "0.001", "0"]);
     assert!(one_zero.says("below the log scale's resolution"));
-    assert!(one_zero.classic_points()[2][1] > one_zero.at("0.1%")[1]);
+    assert_eq!(one_zero.classic_points()[2], one_zero.crossing("4", "0"));
+    assert!(one_zero.at("0")[1] > one_zero.at("0.1%")[1]);
 
     let all_zero = draw(&["0", "0"]);
     assert!(all_zero.says("below the log scale's resolution"));

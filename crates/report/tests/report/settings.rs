@@ -92,3 +92,18 @@ fn the_best_simd_level_is_that_of_the_runs_machine() {
     results.edit_manifest(|manifest| manifest.machine.simd = "neon".into());
     assert!(results.render()[0].says("simd = neon"));
 }
+
+#[test]
+fn a_column_of_seconds_is_written_and_chosen_as_a_time() {
+    let csv = "variant,n,k,miss_ns\nclassic,0.02,1,2\nclassic,300,1,1\n";
+    for (typed, shown) in [
+        ("'20ms'", "n = 20ms"),
+        ("0.02", "n = 20ms"),
+        ("'5m'", "n = 5m"),
+    ] {
+        let settings = format!("x = 'k'; y = 'miss_ns'; where.n = {typed}");
+        let results = Results::new(csv, &spec(&settings));
+        results.edit_manifest(|manifest| manifest.columns[1].label = "Cost (s)".into());
+        assert_eq!(results.render()[0].count(shown), 1, "{typed}");
+    }
+}

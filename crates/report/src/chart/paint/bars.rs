@@ -137,9 +137,7 @@ impl<'a> Bars<'a> {
             if !place.is_exact() {
                 canvas.arrow(end, end.moved(-ARROW_LENGTH, 0.0), style.colour);
             }
-            if !is_bar && place.is_visible() {
-                canvas.marker(end, with_marker(style));
-            }
+
             label_start = label_start.max(end.x);
         }
         let model = point.model.and_then(|model| axis.share(model));
@@ -150,6 +148,9 @@ impl<'a> Bars<'a> {
             let ends = [-1.0, 1.0].map(|side| model.moved(0.0, side * (half + 1.0)));
             canvas.line(&ends, INK, 1.5, SOLID);
             label_start = label_start.max(model.x);
+        }
+        if let Some(place) = place.filter(|place| !is_bar && place.is_visible()) {
+            canvas.marker(spot(place.share()), with_marker(style));
         }
         let label = value_label(point, axis);
         label_start += LABEL_OFFSET;

@@ -83,7 +83,7 @@ pub fn notes<'a>(figures: impl Iterator<Item = (Reading, &'a Axis)> + Clone) -> 
     }
     let outside = places.clone().filter(|place| !place.is_visible()).count();
     if places.any(|place| place == Place::BelowScale) {
-        notes.push("An arrow at the edge marks a zero, below the log scale's resolution.".into());
+        notes.push("Zeros are set apart, below the log scale's resolution.".into());
     }
     if outside > 0 {
         notes.push(format!(
