@@ -15,9 +15,10 @@ use crate::manifest::{Manifest, Shard};
 const DEEPEST_RUN: usize = 2;
 
 impl Shard {
-    /// Shards take the cells in turn, so that each gets its share of the costly ones.
+    /// Shards take the cells in turn. Each pass starts one shard later, or else two shards over
+    /// `n = ["1k", "1B"]` would split into all the small cells and all the large ones.
     pub(super) fn holding(cell: usize, count: usize) -> Self {
-        let index = cell % count + 1;
+        let index = (cell + cell / count) % count + 1;
         Self { index, count }
     }
 }
