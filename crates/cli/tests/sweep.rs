@@ -1,0 +1,125 @@
+//! `list`, `new` and `run`, as a user calls them.
+
+use std::fs;
+use std::path::Path;
+
+use assert_cmd::Command;
+use serde_json::Value;
+
+const SMALL: &str = "measure = 'fpr'
+max_probes = '20k'
+[sweep]
+variant = ['classic', 'cuckoo']
+n = [100, 1000]
+";
+
+fn bloomlab(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bloomlab"));
+    command.current_dir(folder).args(arguments.split(' '));
+    command
+}
+
+fn json(folder: &Path, arguments: &str) -> Value {
+    let outcome = bloomlab(folder, arguments).arg("--json").assert();
+    serde_json::from_slice(&outcome.success().stderr("").get_output().stdout).unwrap()
+}
+
+fn error(folder: &Path, arguments: &str) -> String {
+    let outcome = bloomlab(folder, arguments).assert().failure();
+    String::from_utf8_lossy(&outcome.get_output().stderr).into_owned()
+}
+
+fn with_small_spec() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("small.toml"), SMALL).unwrap();
+    folder
+}
+
+#[test]
+fn list_names_variants_options_and_hashes() {
+    let listing = json(Path::new("."), "list");
+    assert_eq!(listing["variants"][1]["name"], "blocked");
+    assert_eq!(listing["variants"][1]["options"][0]["name"], "block_bits");
+    assert_eq!(listing["hashes"][0], "xxh3");
+    assert_eq!(listing["simd"], listing["simd_levels"][0]);
+}
+
+#[test]
+fn new_writes_a_valid_spec_and_never_overwrites() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    bloomlab(folder, "new v1.2").assert().success();
+    assert_eq!(json(folder, "run v1.2.toml --dry-run")[0]["cells"], 9);
+    assert!(!folder.join("results").exists());
+    assert!(error(folder, "new v1.2.toml").contains("exists already"));
+}
+
+#[test]
+fn run_writes_rows_a_manifest_and_charts() {
+    let folder = with_small_spec();
+    assert_eq!(
+        json(folder.path(), "run small.toml --out out")[0]["cells"],
+        4
+    );
+    let read = |name| fs::read_to_string(folder.path().join("out/small").join(name)).unwrap();
+    assert_eq!(read("spec.toml"), SMALL);
+    assert!(read("fpr-by-n.svg").contains("<svg"));
+    assert!(
+        read("results.csv").starts_with("variant,options,hash,keys,n,load,m,k,simd,call,seed,")
+    );
+    let manifest: Value = serde_json::from_str(&read("run.json")).unwrap();
+    assert_eq!(manifest["spec_path"], "../../small.toml");
+    assert!(manifest["compiler"].as_str().unwrap().starts_with("rustc"));
+}
+
+#[test]
+fn a_mistake_in_the_last_chart_of_the_last_spec_stops_everything() {
+    let folder = with_small_spec();
+    let bad = format!("{SMALL}[[chart]]\nx = 'n'\ny = 'fprr'");
+    fs::write(folder.path().join("bad.toml"), bad).unwrap();
+    let error = error(folder.path(), "run small.toml bad.toml");
+    assert!(error.contains("bad.toml: line 8"), "{error}");
+    assert!(!folder.path().join("results").exists());
+}
+
+#[test]
+fn two_specs_of_one_name_are_refused() {
+    let folder = with_small_spec();
+    assert!(error(folder.path(), "run small.toml ./small.toml").contains("the same folder"));
+}
+
+#[test]
+fn report_joins_shards_into_the_rows_of_a_whole_run() {
+    let folder = with_small_spec();
+    let folder = folder.path();
+    json(folder, "run small.toml --out whole --threads 1");
+    json(folder, "run small.toml --out parts --shard 2/2");
+    assert!(error(folder, "report parts").contains("lacks --shard 1/2"));
+    json(folder, "run small.toml --out parts --shard 1/2");
+    bloomlab(folder, "report parts").assert().success();
+    let rows = |out| fs::read(folder.join(out).join("small/results.csv")).unwrap();
+    assert_eq!(rows("whole"), rows("parts"));
+    assert!(error(folder, "run small.toml --shard 0/2").contains("from 1 to N"));
+}
+
+#[test]
+fn every_committed_experiment_is_valid() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../experiments");
+    for folder in [root.clone(), root.join("large")] {
+        let files = fs::read_dir(&folder)
+            .unwrap()
+            .map(|it| it.unwrap().file_name());
+        let names = files.map(|name| name.into_string().unwrap());
+        let specs: Vec<_> = names.filter(|name| name.ends_with(".toml")).collect();
+        let estimates = json(
+            &folder,
+            &format!("run --dry-run --memory 16GB {}", specs.join(" ")),
+        );
+        for estimate in estimates.as_array().unwrap() {
+            assert!(
+                estimate["skipped"].as_u64() < estimate["cells"].as_u64(),
+                "{estimate}"
+            );
+        }
+    }
+}
