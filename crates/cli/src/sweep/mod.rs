@@ -17,6 +17,7 @@ fn kinds() -> Vec<Kind> {
     let groups: &[&[Kind]] = &[
         // The first kind is the default.
         &bloomlab_runner::kinds::BUILTIN,
+        &bloomlab_scenarios::KINDS,
     ];
     groups.concat()
 }

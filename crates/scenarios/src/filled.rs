@@ -1,0 +1,73 @@
+//! A filter of a fixed set of keys.
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+use bloomlab_runner::quantity::Count;
+use bloomlab_runner::registry::{Call, Keys, Subject};
+use bloomlab_runner::spec::Design;
+
+use crate::columns::Footprint;
+
+/// A filter that was sized for exactly the keys that it holds.
+pub struct Filled {
+    pub filter: Box<dyn Subject>,
+    /// By the formula, if the variant has one.
+    pub rate: Option<f64>,
+    pub footprint: Footprint,
+}
+
+impl Filled {
+    /// Builds the filter, and checks that it has every key.
+    pub fn new(design: &Design, seed: u64, keys: Keys) -> Result<Self> {
+        let filter = build(design, seed, keys)?;
+        let count = keys.len() as u64;
+        let rate = match filter.model_rate() {
+            None => design.plan(count)?.rate(count),
+            known => known,
+        };
+        let footprint = Footprint {
+            bytes: filter.bytes(),
+            false_negatives: count - passes(&*filter, keys, &mut Vec::new()),
+        };
+        Ok(Self {
+            filter,
+            rate,
+            footprint,
+        })
+    }
+}
+
+/// The work of building, and nothing more, for a timer.
+pub fn build(design: &Design, seed: u64, keys: Keys) -> Result<Box<dyn Subject>> {
+    let mut filter = design.build(keys.len() as u64, seed)?;
+    let accepted = filter.insert(keys, Call::Batch);
+    ensure!(
+        accepted == keys.len(),
+        "full after {} of {} keys",
+        Count(accepted as u64),
+        Count(keys.len() as u64)
+    );
+    filter.finish()?;
+    Ok(filter)
+}
+
+/// How many of `keys` get a "maybe". `answers` is scratch space.
+pub fn passes(filter: &dyn Subject, keys: Keys, answers: &mut Vec<bool>) -> u64 {
+    answers.resize(keys.len(), false);
+    filter.contains(keys, Call::Batch, answers);
+    answers.iter().filter(|&&maybe| maybe).count() as u64
+}
+
+/// Whether the one key of `key` gets a "maybe".
+pub fn may_hold(filter: &dyn Subject, key: Keys) -> bool {
+    let mut answer = [false];
+    filter.contains(key, Call::Single, &mut answer);
+    answer[0]
+}
+
+/// Cuts `0..total` into `parts` ranges whose lengths differ by at most one.
+pub fn even_parts(total: u64, parts: u64) -> impl Iterator<Item = Range<u64>> {
+    let edge = move |part| (u128::from(total) * u128::from(part) / u128::from(parts)) as u64;
+    (0..parts).map(move |part| edge(part)..edge(part + 1))
+}
