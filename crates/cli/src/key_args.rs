@@ -19,6 +19,9 @@ pub struct KeyArgs {
     /// Take whole lines as keys, even from a .csv or .tsv
     #[arg(long, conflicts_with = "column")]
     lines: bool,
+    /// Drop the spaces around a string key, which are otherwise part of it
+    #[arg(long)]
+    trim: bool,
 }
 
 impl KeyArgs {
@@ -29,6 +32,7 @@ impl KeyArgs {
             column: self.column.clone(),
             delimiter: self.delimiter,
             lines: self.lines,
+            trim: self.trim,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -31,6 +32,8 @@ pub struct KeyFile {
     pub delimiter: Option<Delimiter>,
     /// Takes whole lines as keys, even from a `.csv` or `.tsv`.
     pub lines: bool,
+    /// Drops the white space around a string, which is otherwise part of the key.
+    pub trim: bool,
 }
 
 /// Consecutive keys of a file.
@@ -147,15 +150,19 @@ impl KeyFile {
         if texts.is_empty() {
             return Ok(());
         }
-        if self.key_type == KeyType::String {
+        if self.key_type == KeyType::String && self.trim {
+            let trimmed = Vec::from_iter(texts.iter().map(|text| text.trim_ascii()));
+            let keys = Keys::Bytes(&trimmed);
+            visit(FileBatch { keys, texts, times })?;
+        } else if self.key_type == KeyType::String {
+            self.note_padding(records);
             let keys = Keys::Bytes(texts);
             visit(FileBatch { keys, texts, times })?;
         } else {
-            let mut parsed = self.key_type.empty_buffer();
-            for (text, line) in texts.iter().zip(line_numbers.iter()) {
-                let key = self.key_type.parse_into(text, &mut parsed);
-                key.with_context(|| self.at_line(*line))?;
-            }
+            let parsed = self.key_type.parse_all(texts).map_err(|index| {
+                let refusal = self.key_type.refusal(texts[index]);
+                refusal.context(self.at_line(line_numbers[index]))
+            })?;
             let batch = parsed.batch();
             visit(FileBatch {
                 keys: batch.keys(),
@@ -166,9 +173,27 @@ impl KeyFile {
         Ok(())
     }
 
+    /// Stray spaces are invisible, and make a key differ from the one that was meant.
+    fn note_padding(&self, records: &Records) {
+        static NOTED: Once = Once::new();
+        let is_space = |byte: Option<&u8>| matches!(byte, Some(b' ' | b'\t'));
+        let is_padded = |text: &&[u8]| is_space(text.first()) || is_space(text.last());
+        if let Some(index) = records.texts.iter().position(is_padded) {
+            NOTED.call_once(|| {
+                eprintln!(
+                    "note: {}: the space around {} is part of the key; give --trim (trim = true in \
+                     a spec) to drop it",
+                    self.at_line(records.line_numbers[index]),
+                    excerpt(records.texts[index])
+                );
+            });
+        }
+    }
+
     /// Whether `text` holds no key. Spaces can be a string, but not a number.
     pub(super) fn is_blank(&self, text: &[u8]) -> bool {
-        text.is_empty() || (self.key_type != KeyType::String && text.trim_ascii().is_empty())
+        let trims = self.trim || self.key_type != KeyType::String;
+        text.is_empty() || (trims && text.trim_ascii().is_empty())
     }
 
     pub(super) fn at_line(&self, line: u64) -> String {

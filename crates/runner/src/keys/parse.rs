@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
+use btoi::btoi;
 use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +23,7 @@ pub enum KeyType {
     Int32,
     /// A 64-bit integer, signed or unsigned.
     Int64,
-    /// Bytes written as hex digits. A leading `0x`, dashes and colons are ignored.
+    /// Bytes written as hex digits. A leading `0x`, and dashes or colons between bytes, are ignored.
     Hex,
 }
 
@@ -45,47 +46,66 @@ impl KeyType {
         }
     }
 
-    /// Appends the key that `text` spells to `keys`, which came from [`Self::empty_buffer`].
-    pub(super) fn parse_into(self, text: &[u8], keys: &mut KeyBuffer) -> Result<()> {
-        let integer = || str::from_utf8(text.trim_ascii()).ok()?.parse::<i128>().ok();
-        let mut push_within = |least: i128, most: i128| {
-            let key = integer().filter(|key| (least..=most).contains(key));
-            key.map(|key| keys.push(&(key as u64).to_ne_bytes()))
+    /// The keys that `texts` spell, or the index of the first that spells none.
+    pub(super) fn parse_all(self, texts: &[&[u8]]) -> Result<KeyBuffer, usize> {
+        match self {
+            Self::String => byte_keys(texts, |text, key| {
+                key.extend_from_slice(text);
+                Some(())
+            }),
+            Self::Hex => byte_keys(texts, decode_hex),
+            Self::Int32 => int_keys(texts, |text| btoi::<i32>(text).ok().map(|key| key as u64)),
+            Self::Int64 => int_keys(texts, |text| {
+                let signed = btoi::<i64>(text).map(|key| key as u64);
+                signed.or_else(|_| btoi::<u64>(text)).ok()
+            }),
+        }
+    }
+
+    /// Why `text` is not a key of this type.
+    pub(super) fn refusal(self, text: &[u8]) -> anyhow::Error {
+        let expected = match self {
+            Self::String => "any text",
+            Self::Int32 => "plain digits, from -2147483648 to 2147483647",
+            Self::Int64 => "plain digits that fit 64 bits",
+            Self::Hex => "an even number of hex digits",
         };
-        let (parsed, expected) = match self {
-            Self::String => {
-                keys.push(text);
-                return Ok(());
-            }
-            Self::Int32 => (
-                push_within(i32::MIN.into(), i32::MAX.into()),
-                "plain digits, from -2147483648 to 2147483647",
-            ),
-            Self::Int64 => (
-                push_within(i64::MIN.into(), u64::MAX.into()),
-                "plain digits that fit 64 bits",
-            ),
-            Self::Hex => (
-                hex_bytes(text).map(|key| keys.push(&key)),
-                "an even number of hex digits",
-            ),
-        };
-        parsed.with_context(|| {
-            format!(
-                "{} is not a key of type {self} ({expected}); check --key-type, and give \
-                 --column if the file has a header",
-                excerpt(text)
-            )
-        })
+        anyhow!(
+            "{} is not a key of type {self} ({expected}); check --key-type, and give --column if \
+             the file has a header",
+            excerpt(text)
+        )
     }
 }
 
-fn hex_bytes(text: &[u8]) -> Option<Vec<u8>> {
-    let mut digits = match text.trim_ascii() {
-        [b'0', b'x' | b'X', digits @ ..] | digits => digits.to_vec(),
-    };
-    digits.retain(|byte| !matches!(byte, b'-' | b':'));
-    hex::decode(digits).ok().filter(|key| !key.is_empty())
+fn int_keys(texts: &[&[u8]], parse: impl Fn(&[u8]) -> Option<u64>) -> Result<KeyBuffer, usize> {
+    let mut keys = Vec::with_capacity(texts.len());
+    for text in texts {
+        keys.push(parse(text.trim_ascii()).ok_or(keys.len())?);
+    }
+    Ok(KeyBuffer::Ints(keys))
+}
+
+fn byte_keys(
+    texts: &[&[u8]],
+    append: impl Fn(&[u8], &mut Vec<u8>) -> Option<()>,
+) -> Result<KeyBuffer, usize> {
+    let (mut bytes, mut ends) = (Vec::new(), Vec::with_capacity(texts.len()));
+    for text in texts {
+        append(text, &mut bytes).ok_or(ends.len())?;
+        ends.push(bytes.len());
+    }
+    Ok(KeyBuffer::Bytes { bytes, ends })
+}
+
+fn decode_hex(text: &[u8], out: &mut Vec<u8>) -> Option<()> {
+    let ([b'0', b'x' | b'X', digits @ ..] | digits) = text.trim_ascii();
+    for group in digits.split(|byte| matches!(byte, b'-' | b':')) {
+        let start = out.len();
+        out.resize(start + (group.len() / 2).max(1), 0);
+        hex::decode_to_slice(group, &mut out[start..]).ok()?;
+    }
+    Some(())
 }
 
 impl Display for KeyType {

@@ -28,6 +28,8 @@ pub struct FileSpec {
     pub delimiter: Option<Delimiter>,
     #[serde(default)]
     pub lines: bool,
+    #[serde(default)]
+    pub trim: bool,
     /// Keys to probe with, read with the same settings as `file`.
     #[serde(alias = "absent-keys")]
     pub absent_keys: Option<PathBuf>,
@@ -70,6 +72,7 @@ impl FileSpec {
             column: self.column.clone(),
             delimiter: self.delimiter,
             lines: self.lines,
+            trim: self.trim,
         }
     }
 }

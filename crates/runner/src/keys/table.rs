@@ -125,7 +125,7 @@ impl Header {
         let key = row.cell(self.key_index);
         ensure!(
             !key.contains(&b'\n'),
-            "the key {} spans lines: {UNCLOSED_QUOTE}",
+            "the key {} spans lines; remove the line break, or close the quote",
             excerpt(key)
         );
         Ok(if self.padded { key.trim_ascii() } else { key })
