@@ -14,9 +14,9 @@ use bloomlab_runner::registry::{ForeignFormat, Registry};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Build a filter from a file of keys
-    Build(build::Args),
+    Build(Box<build::Args>),
     /// Print the keys that may be in a filter, like grep
-    Query(query::Args),
+    Query(Box<query::Args>),
     /// Merge filters that were built with the same settings
     Merge(MergeArgs),
     /// Show a saved filter's settings, how full it is, and its rate
