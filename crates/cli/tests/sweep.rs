@@ -89,6 +89,19 @@ fn two_specs_of_one_name_are_refused() {
 }
 
 #[test]
+fn a_spec_named_like_a_failed_run_keeps_its_results() {
+    let folder = with_small_spec();
+    fs::write(folder.path().join("small.failed.toml"), SMALL).unwrap();
+    json(folder.path(), "run small.failed.toml small.toml");
+    assert!(
+        folder
+            .path()
+            .join("results/small.failed/results.csv")
+            .exists()
+    );
+}
+
+#[test]
 fn report_joins_shards_into_the_rows_of_a_whole_run() {
     let folder = with_small_spec();
     let folder = folder.path();

@@ -6,7 +6,7 @@ use super::offer::Offered;
 use super::{ProbeBudget, Trials, false_negatives_column, model_column};
 use crate::accuracy::{self, Accuracy, Filled, Verdict};
 use crate::column::{Column, Scale};
-use crate::figures::Figures;
+use crate::figures::{Figures, Value};
 use crate::keys::Side;
 use crate::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
 use crate::quantity::{Ratio, Share};
@@ -48,7 +48,7 @@ impl Multiple {
     }
 }
 
-impl From<Multiple> for crate::figures::Value {
+impl From<Multiple> for Value {
     fn from(multiple: Multiple) -> Self {
         Self::Real(multiple.get())
     }
@@ -110,12 +110,11 @@ impl Experiment for Churn<'_> {
         ensure!(can_remove, "this variant cannot remove keys");
         let (plan, keys) = (trial.plan()?, self.schedule(cell, &trial).keys());
         let once = accuracy::rough_seconds(&trial, &plan, self.probes.effort(cell));
-        let members = keys;
-        Trial {
-            members,
-            ..trial.clone()
-        }
-        .plan()?;
+        let spare = trial.source.split(keys, 0)?.count(Side::Absent);
+        ensure!(
+            spare > 0,
+            "the key file has no key left to probe with; lower n"
+        );
         Ok(Forecast {
             count_seconds: once * keys as f64 / trial.members as f64,
             ..Forecast::of_filter(&plan, 0)

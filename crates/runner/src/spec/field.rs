@@ -25,7 +25,7 @@ impl Field {
         let document = DeTable::parse(text).map_err(|error| {
             let line = lines.at(error.span().map_or(0, |span| span.start));
             let written = text.lines().nth(line - 1).unwrap_or_default().trim();
-            let written: String = written.chars().take(80).collect();
+            let written: String = written.chars().take(80).map(visible).collect();
             anyhow!(
                 "line {line}: {} in `{written}`; a spec is TOML, in which names and numbers with \
                  a unit take plain quotes, as in n = [\"100k\", \"10M\"]",
@@ -73,6 +73,14 @@ impl Field {
     pub fn choose<T: Clone>(&self, choices: &[(&str, T)]) -> Result<T> {
         let name: String = self.get()?;
         self.check(|| Ok(names::find("value", &name, choices, |it| it.0)?.1.clone()))
+    }
+}
+
+/// A stray carriage return or no-break space would not show in a message.
+fn visible(character: char) -> String {
+    match character {
+        '"' | '\'' | '\\' => character.to_string(),
+        _ => character.escape_debug().to_string(),
     }
 }
 

@@ -135,7 +135,7 @@ impl<'a> Sweep<'a> {
     /// Without a shard, it then replaces the results in the run's folder.
     pub fn run(&self, settings: &Settings) -> Result<Summary> {
         let folder = settings.out.join(self.name);
-        publish::check_folder(&folder)?;
+        publish::check_folder(&folder, self.name)?;
         fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         let header = self.header(&folder, settings.shard)?;

@@ -35,7 +35,7 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn new(folder: &Path, header: &Header, finished: &Finished, rows: &[Row]) -> Self {
-        let reasons = rows.iter().filter_map(|row| match &row.status {
+        let mut reasons = rows.iter().filter_map(|row| match &row.status {
             Status::Skipped(reason) => Some(reason),
             _ => None,
         });
@@ -48,7 +48,7 @@ impl Summary {
             cells: rows.len(),
             resumed: 0,
             skipped: reasons.clone().count(),
-            first_reason: reasons.cloned().next(),
+            first_reason: reasons.next().cloned(),
             disagreements: rows.iter().filter(disagrees).count(),
             timings_pending: sharded && header.rounds > 0,
             seconds: finished.entries().map(|entry| entry.seconds).sum(),
@@ -56,13 +56,17 @@ impl Summary {
     }
 }
 
-/// Refuses a folder in which a run would overwrite files that no run wrote.
-pub(super) fn check_folder(folder: &Path) -> Result<()> {
-    let is_ours = Manifest::read(folder).is_ok();
-    for path in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE].map(|name| folder.join(name)) {
+fn holds_run(folder: &Path, name: &str) -> bool {
+    Manifest::read(folder).is_ok_and(|manifest| manifest.name == name)
+}
+
+/// Refuses a folder in which the spec called `name` would overwrite files that are not its own.
+pub(super) fn check_folder(folder: &Path, name: &str) -> Result<()> {
+    let is_ours = holds_run(folder, name);
+    for path in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE].map(|file| folder.join(file)) {
         ensure!(
             is_ours || !path.exists(),
-            "{} is not part of an earlier run and would be overwritten; move it, or give another --out",
+            "{} is not from an earlier run of this spec and would be overwritten; move it, or give another --out",
             path.display()
         );
     }
@@ -84,7 +88,7 @@ pub(super) fn publish(folder: &Path, header: &Header, finished: &Finished) -> Re
     };
     let failed_folder = folder.with_added_extension("failed");
     if let Some(failure) = failure(&manifest, &rows, &summary) {
-        check_folder(&failed_folder)?;
+        check_folder(&failed_folder, &manifest.name)?;
         write(&failed_folder, &manifest, &rows)?;
         journal::discard(folder)?;
         // This succeeds only if there were no earlier results.
@@ -98,7 +102,7 @@ pub(super) fn publish(folder: &Path, header: &Header, finished: &Finished) -> Re
     if !summary.timings_pending {
         journal::discard(folder)?;
     }
-    remove_run(&failed_folder);
+    remove_run(&failed_folder, &manifest.name);
     Ok(summary)
 }
 
@@ -127,10 +131,10 @@ fn write(folder: &Path, manifest: &Manifest, rows: &[Row]) -> Result<()> {
 }
 
 /// Tidies away a failed run that a later one has made good. Other files stay, and their folder.
-fn remove_run(folder: &Path) {
-    if Manifest::read(folder).is_ok() {
-        for name in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE] {
-            fs::remove_file(folder.join(name)).ok();
+fn remove_run(folder: &Path, name: &str) {
+    if holds_run(folder, name) {
+        for file in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE] {
+            fs::remove_file(folder.join(file)).ok();
         }
         fs::remove_dir(folder).ok();
     }

@@ -16,6 +16,7 @@ use self::lookups::Lookups;
 pub use self::shared::sample_shared;
 use crate::keys::{CHUNK_KEYS, Side};
 use crate::kind::{WrongAnswer, rough_seconds_per_key};
+use crate::registry::Keys;
 use crate::trial::{Replica, Trial};
 
 /// A sample's lookups of each sort. At a nanosecond each they still take far longer than a tick.
@@ -113,7 +114,7 @@ pub fn time_inserts(trial: &Trial, round: u64) -> Result<(Replica, f64)> {
 
 /// Nanoseconds a lookup in a full `replica`, when `hit_share` of them are for members.
 pub fn time_lookups(trial: &Trial, replica: &Replica, hit_share: f64) -> Result<f64> {
-    let contains = |keys: crate::registry::Keys, call, answers: &mut [bool]| {
+    let contains = |keys: Keys, call, answers: &mut [bool]| {
         replica.filter.contains(keys, call, answers);
     };
     let mut times = Vec::new();

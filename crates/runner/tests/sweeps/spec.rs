@@ -36,6 +36,7 @@ fn a_mistake_is_named_with_its_line_before_anything_runs() {
         ("[swep]\nn = 5", "line 1: [sweep] needs n; is \"swep\" misspelt?"),
         ("[sweep]\nkeys = { file = 'gone.txt' }", "line 2: keys: cannot read"),
         ("measure = 'fpr'\n[sweep]\nn = 5\nthreads = 2", "line 4: threads: only changes timings"),
+        ("[sweep]\nn =\u{a0}5", r"`n =\u{a0}5`"),
         ("", "[sweep] needs n"),
     ];
     let lab = Lab::new();
