@@ -182,7 +182,13 @@ fn typed_keys_are_parsed_strictly() {
     assert_eq!(lines(b"0x6162\n63-6A", KeyType::Hex), "ab|cj");
     assert_fails(lines(b"1\n\n2147483648", KeyType::Int32), "line 3");
     assert_fails(lines(b"1.5E+11", KeyType::Int64), "not a key of type int64");
-    for text in ["-", "-9223372036854775809", "18446744073709551616", "1 2", "1_0"] {
+    for text in [
+        "-",
+        "-9223372036854775809",
+        "18446744073709551616",
+        "1 2",
+        "1_0",
+    ] {
         assert_fails(lines(text.as_bytes(), KeyType::Int64), "line 1");
     }
     assert_fails(lines(b"0x", KeyType::Hex), "even number");
