@@ -7,7 +7,7 @@ use bloomlab_runner::table::Row;
 use serde::{Serialize, Serializer};
 
 use crate::notation::Notation;
-use crate::run::Value;
+use crate::run::{OPTIONS, Value};
 
 /// The settings that tell one row from the others. As JSON, an object of the cells as in the CSV.
 #[derive(Debug)]
@@ -33,10 +33,25 @@ impl Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let options = self
+            .0
+            .iter()
+            .find(|it| it.axis == OPTIONS)
+            .map_or("", |it| &it.written);
+        // A swept option has a column of its own, which would say it again.
+        let is_option = |axis: &str| {
+            options
+                .split(' ')
+                .any(|it| it.split('=').next() == Some(axis))
+        };
         let settings = self
             .0
             .iter()
-            .map(|it| format!("{} = {}", it.axis, it.written));
+            .filter(|it| !is_option(&it.axis))
+            .map(|it| match &*it.axis {
+                OPTIONS => it.written.clone(),
+                axis => format!("{axis} = {}", it.written),
+            });
         match settings.collect::<Vec<_>>() {
             settings if settings.is_empty() => formatter.write_str("the only cell"),
             settings => formatter.write_str(&settings.join(", ")),

@@ -17,7 +17,7 @@ use crate::cell::Cell;
 use crate::chart::Drawing;
 use crate::notation::{Notation, counted, round};
 use crate::render::replace_own;
-use crate::run::{DISAGREES, Reading, Run, STATUS, Value, number};
+use crate::run::{DISAGREES, Reading, Run, STATUS, VARIANT, Value, number};
 
 pub const PAGE_FILE: &str = "index.html";
 const SIGNATURE: &str = "<!doctype html><!-- bloomlab report rewrites this page -->";
@@ -165,7 +165,7 @@ impl MachineFacts {
 fn run_facts(run: &Run) -> String {
     let manifest = &run.manifest;
     let mut facts = vec![format!("seed {}", manifest.seed)];
-    if let Ok(time) = Duration::try_from_secs_f64(round(manifest.seconds, 2)) {
+    if let Ok(time) = Duration::try_from_secs_f64(manifest.seconds.ceil()) {
         facts.push(format!("measured in {}", TimeSpan(time)));
     }
     let skipped = run.table.rows().filter(|row| !is_ok(*row)).count();
@@ -204,7 +204,7 @@ fn alarms(run: &Run) -> Vec<Alarm> {
     let axes = run
         .columns()
         .iter()
-        .filter(|it| it.role == Role::Axis && run.sole_value(it).is_none());
+        .filter(|it| it.role == Role::Axis && (it.name == VARIANT || run.sole_value(it).is_none()));
     let axes: Vec<_> = axes.collect();
     let alarm = |row: Row| {
         let lost = number(row, FALSE_NEGATIVES).filter(|&lost| lost > 0.0);

@@ -68,6 +68,14 @@ fn check(table: &Table, columns: &[Column]) -> Result<()> {
             table.header().contains(name),
             "the column {name:?} is missing; restore it, or run the experiment again"
         );
+        if name == STATUS
+            && let Some(index) = table.rows().position(|row| row.text(STATUS).is_empty())
+        {
+            bail!(
+                "row {} has no status, so no run wrote it; remove any totals or notes",
+                index + 1
+            );
+        }
         if !is_measured(column) {
             continue;
         }
@@ -158,6 +166,13 @@ impl<'a> Value<'a> {
         // R writes a missing value as NA.
         if text.is_empty() || text == "NA" {
             return Self::Empty;
+        }
+        // A spreadsheet saves these in capitals.
+        if let Some(word) = ["true", "false"]
+            .into_iter()
+            .find(|it| it.eq_ignore_ascii_case(text))
+        {
+            return Self::Text(word);
         }
         let typed = || {
             let count = text.parse().map(|Count(count)| count as f64);

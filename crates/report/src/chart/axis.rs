@@ -55,6 +55,10 @@ impl Place {
         matches!(self, Self::At(_))
     }
 
+    pub fn is_bound(self) -> bool {
+        matches!(self, Self::AtMost(_))
+    }
+
     pub fn is_visible(self) -> bool {
         (-1e-9..=1.0 + 1e-9).contains(&self.share())
     }
@@ -101,7 +105,10 @@ impl Axis {
             .map(|end| end.map_or(0.0, |number| axis.end_at(number.0)));
         let near_zero = match origin {
             Origin::Free => false,
-            Origin::ZeroIfNear => (0.0..=most / 2.0).contains(&least),
+            // Noise between timings would fill an axis that started at the least of them.
+            Origin::ZeroIfNear => {
+                column.role == Role::Timing || (0.0..=most / 2.0).contains(&least)
+            }
             Origin::Zero => true,
         };
         let (least, most) = match !log && near_zero {

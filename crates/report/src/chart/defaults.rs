@@ -4,18 +4,24 @@ use bloomlab_runner::column::{Column, Role, Scale};
 
 use super::factor::Factor;
 use super::settings::Chart;
-use crate::run::{Reading, Run, SEED, VARIANT, is_companion, is_measured, is_throughput};
+use crate::run::{Reading, Run, VARIANT, is_companion, is_measured, is_throughput};
 
 /// How many figures are drawn when none stands out by having a formula or an interval.
 const PLAIN_FIGURES: usize = 4;
 
 /// A chart for each main figure and one for the timings, all against the longest sweep.
-pub fn charts(run: &Run) -> Vec<Chart<'_>> {
+pub fn charts<'a>(run: &'a Run) -> Vec<Chart<'a>> {
     let Some(x) = longest_sweep(run) else {
         return Vec::new();
     };
+    let figure_chart = |y: &'a Column| {
+        // A rate against its own target is a diagonal; what it cost says more.
+        let is_target = x.name.strip_suffix("_target") == Some(&y.name);
+        let memory = run.manifest.column("bits_per_key").filter(|_| is_target);
+        Chart::new(memory.unwrap_or(x), vec![y])
+    };
     let figures = main_columns(run, Role::Figure).into_iter();
-    let mut charts: Vec<_> = figures.map(|y| Chart::new(x, vec![y])).collect();
+    let mut charts: Vec<_> = figures.map(figure_chart).collect();
     let timings = main_columns(run, Role::Timing).into_iter();
     let (speeds, times): (Vec<_>, _) = timings.partition(|it| is_throughput(it));
     let timings = if speeds.is_empty() { times } else { speeds };
@@ -25,15 +31,14 @@ pub fn charts(run: &Run) -> Vec<Chart<'_>> {
     charts
 }
 
-/// Prefers numbers to names, and leaves the variant to the series if anything else is swept.
+/// The numeric axis with the most values, or else the variant, or else any other.
 fn longest_sweep(run: &Run) -> Option<&Column> {
     let rows: Vec<_> = run.table.rows().collect();
     let axes = run.columns().iter().filter(|it| it.role == Role::Axis);
     axes.rev().max_by_key(|column| {
         let levels = Factor::new(column, &rows).levels.len();
-        let swept = levels > 1 && column.name != VARIANT;
-        let numeric = column.scale != Scale::Category && column.name != SEED;
-        (swept, swept && numeric, column.name == VARIANT, levels)
+        let numeric = levels > 1 && column.scale != Scale::Category;
+        (levels > 1, numeric, column.name == VARIANT, levels)
     })
 }
 

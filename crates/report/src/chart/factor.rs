@@ -79,9 +79,7 @@ impl<'a> Factor<'a> {
     /// A name speaks for itself, and a number or a yes needs its column's.
     pub fn label(&self, level: Level) -> String {
         match level.map(|level| self.levels[level]) {
-            Some(Value::Text(name)) if !["true", "false"].contains(&&*name.to_lowercase()) => {
-                name.to_owned()
-            }
+            Some(Value::Text(name)) if name.parse::<bool>().is_err() => name.to_owned(),
             _ => self.setting(level),
         }
     }

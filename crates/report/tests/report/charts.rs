@@ -234,14 +234,20 @@ fn a_map_names_the_lowest_in_each_tile() {
 
 #[test]
 fn a_spec_without_charts_gets_rate_and_time_against_its_longest_sweep() {
-    let csv = "variant,n,k,fpr,fpr_model,probes,miss_ns\n\
-        classic,10,1,0.1,0.1,9,1\nclassic,10,2,0.1,0.1,9,1\n";
-    let names: Vec<_> = Results::new(csv, "")
-        .render()
-        .into_iter()
-        .map(|it| it.file_name)
-        .collect();
-    assert_eq!(names, ["fpr-by-k.svg", "miss_ns-by-k.svg"]);
+    let names = |axis: &str, first: &str, second: &str| {
+        let csv = format!(
+            "variant,{axis},bits_per_key,fpr,fpr_model,miss_ns\n\
+             classic,{first},5,0.1,0.1,1\nguava,{second},10,0.01,0.01,1\n"
+        );
+        let charts = Results::new(&csv, "").render().into_iter();
+        charts.map(|it| it.file_name).collect::<Vec<_>>()
+    };
+    assert_eq!(names("k", "1", "2"), ["fpr-by-k.svg", "miss_ns-by-k.svg"]);
+    assert_eq!(names("hash", "xxh3", "murmur3")[0], "fpr-by-variant.svg");
+    assert_eq!(
+        names("fpr_target", "0.1", "0.01")[0],
+        "fpr-by-bits_per_key.svg"
+    );
 }
 
 #[test]

@@ -85,3 +85,19 @@ fn folders_are_compared_run_by_run() {
     let by_file = compare(&old.run().join("results.csv"), new.root()).unwrap();
     assert_eq!(by_file.runs[0].name, "run");
 }
+
+#[test]
+fn a_spreadsheets_capitals_change_nothing() {
+    let comparison = compared("hash,status", "true,ok\nfalse,ok", "TRUE,OK\nFALSE,ok");
+    assert_eq!([comparison.matched, comparison.changed.len()], [2, 0]);
+}
+
+#[test]
+fn a_swept_option_is_named_once() {
+    let comparison = compared(
+        "options,growth",
+        "growth=2,2\ngrowth=3,3",
+        "growth=2,2\ngrowth=4,4",
+    );
+    assert_eq!(comparison.added[0].to_string(), "growth=4");
+}

@@ -126,3 +126,9 @@ fn rows_that_would_be_misread_are_refused() {
         assert!(found.contains(message), "{found}");
     }
 }
+
+#[test]
+fn a_row_of_totals_is_not_drawn_as_a_result() {
+    let results = Results::new("variant,status,k,fpr\nclassic,ok,1,0.1\nTotal,,1,0.1\n", "");
+    assert!(results.render_error().contains("row 2 has no status"));
+}

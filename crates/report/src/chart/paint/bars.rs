@@ -134,7 +134,7 @@ impl<'a> Bars<'a> {
                 canvas.whisker(from, to, if is_bar { INK } else { style.colour });
                 label_start = label_start.max(to.x);
             }
-            if !place.is_exact() {
+            if place.is_bound() {
                 canvas.arrow(end, end.moved(-ARROW_LENGTH, 0.0), style.colour);
             }
 

@@ -75,10 +75,7 @@ pub fn notes<'a>(figures: impl Iterator<Item = (Reading, &'a Axis)> + Clone) -> 
     {
         notes.push("Whiskers show intervals, unless too small to see.".into());
     }
-    if places
-        .clone()
-        .any(|place| matches!(place, Place::AtMost(_)))
-    {
+    if places.clone().any(Place::is_bound) {
         notes.push("An arrow marks an upper bound: none was seen.".into());
     }
     let outside = places.clone().filter(|place| !place.is_visible()).count();

@@ -248,10 +248,10 @@ impl View<'_> {
                 canvas.whisker(from, to, colour);
             }
         }
-        if !x.is_exact() {
+        if x.is_bound() {
             canvas.arrow(spot, spot.moved(-ARROW_LENGTH, 0.0), colour);
         }
-        if !y.is_exact() {
+        if y.is_bound() {
             canvas.arrow(spot, spot.moved(0.0, ARROW_LENGTH), colour);
         }
         canvas.marker(spot, point.style);
