@@ -1,1 +1,5 @@
-//! Criterion benches, and outside filters as bloomlab variants.
+//! Criterion benches over a registry, and outside filters as bloomlab variants.
+
+pub mod criterion;
+pub mod grid;
+pub mod peers;

@@ -122,3 +122,44 @@ pub(crate) use dispatch;
 pub(crate) fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
+
+/// [`dispatch!`] for hot kernels: the body is a function of the named variables, which reach it in
+/// registers and are known not to alias. A closure's captures go through memory, which costs a
+/// one-key call a third of its time.
+macro_rules! call_kernel {
+    ($level:expr, |$simd:pat_param $(, $name:ident: $type:ty)*| -> $output:ty $body:block) => {
+        match $level.0 {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Isa::Avx512(token) => {
+                $crate::simd::call_kernel!(@on token: Avx512, $simd, $output, $body $(, $name: $type)*)
+            }
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Isa::Avx2(token) => {
+                $crate::simd::call_kernel!(@on token: Avx2, $simd, $output, $body $(, $name: $type)*)
+            }
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            $crate::simd::Isa::Neon(token) => {
+                $crate::simd::call_kernel!(@on token: Neon, $simd, $output, $body $(, $name: $type)*)
+            }
+            $crate::simd::Isa::Scalar => {
+                #[inline(never)]
+                fn scalar($($name: $type),*) -> $output {
+                    let $simd = None::<fearless_simd::Fallback>;
+                    $body
+                }
+                scalar($($name),*)
+            }
+        }
+    };
+    (@on $token:ident: $isa:ident, $simd:pat_param, $output:ty, $body:block $(, $name:ident: $type:ty)*) => {{
+        fearless_simd::kernel!(
+            #[inline]
+            fn kernel(token: $isa $(, $name: $type)*) -> $output {
+                let $simd = Some(token);
+                $body
+            }
+        );
+        kernel($token $(, $name)*)
+    }};
+}
+pub(crate) use call_kernel;

@@ -32,9 +32,25 @@ pub fn words<S: Simd>(simd: S, line: u32x16<S>, indices: u32x8<S>) -> u32x8<S> {
     low.concat_swizzle_dyn(high, bytes.to_bytes())
 }
 
-/// A line with just the bits at `positions` set, each below 512.
+/// [`words`] for two keys, each with its own line and half of the indices.
 #[inline(always)]
-pub fn mask<S: Simd>(simd: S, positions: &[u32; 8]) -> u32x16<S> {
+pub fn words_of_pair<S: Simd>(
+    simd: S,
+    [first, second]: [u32x16<S>; 2],
+    indices: u32x16<S>,
+) -> u32x16<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        let lines = [first.to_array(), second.to_array()];
+        return x86::pair_avx512(avx512, lines, indices.to_array()).simd_into(simd);
+    }
+    let (low, high) = indices.split();
+    words(simd, first, low).combine(words(simd, second, high))
+}
+
+/// A line with just the bits at `positions` set: an even number of them, each below 512.
+#[inline(always)]
+pub fn mask<S: Simd>(simd: S, positions: &[u32]) -> u32x16<S> {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = simd.level().as_avx512() {
         return x86::mask_avx512(avx512, positions).simd_into(simd);
@@ -83,15 +99,37 @@ mod x86 {
         }
     );
 
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub fn pair_avx512(
+            _avx512: Avx512,
+            lines: [[u32; 16]; 2],
+            indices: [u32; 16],
+        ) -> [u32; 16] {
+            let indices = _mm512_or_si512(cast(indices), cast([[0u32; 8], [16; 8]]));
+            cast(_mm512_permutex2var_epi32(
+                cast(lines[0]),
+                indices,
+                cast(lines[1]),
+            ))
+        }
+    );
+
     // In both masks, the XOR leaves a shift below 32 only in the word that holds the position,
     // and x86 gives zero for a longer shift.
     fearless_simd::kernel!(
         #[inline(always)]
-        pub fn mask_avx512(_avx512: Avx512, positions: &[u32; 8]) -> [u32; 16] {
+        pub fn mask_avx512(_avx512: Avx512, positions: &[u32]) -> [u32; 16] {
             let mut line = _mm512_setzero_si512();
-            for &position in positions {
-                let shift = _mm512_xor_si512(cast(WORD_STARTS), _mm512_set1_epi32(position as i32));
-                line = _mm512_or_si512(line, _mm512_sllv_epi32(_mm512_set1_epi32(1), shift));
+            for pair in positions.as_chunks::<2>().0 {
+                let [first, second] = [pair[0] as i32, pair[1] as i32];
+                let (one, starts) = (_mm512_set1_epi32(1), cast(WORD_STARTS));
+                let first =
+                    _mm512_sllv_epi32(one, _mm512_xor_si512(starts, _mm512_set1_epi32(first)));
+                let second =
+                    _mm512_sllv_epi32(one, _mm512_xor_si512(starts, _mm512_set1_epi32(second)));
+                // A three-way OR. Written as plain ORs, each shift gains a needless comparison.
+                line = _mm512_ternarylogic_epi32::<0xfe>(line, first, second);
             }
             cast(line)
         }
@@ -99,7 +137,7 @@ mod x86 {
 
     fearless_simd::kernel!(
         #[inline(always)]
-        pub fn mask_avx2(_avx2: Avx2, positions: &[u32; 8]) -> [u32; 16] {
+        pub fn mask_avx2(_avx2: Avx2, positions: &[u32]) -> [u32; 16] {
             let starts: [__m256i; 2] = cast(WORD_STARTS);
             let mut line = [_mm256_setzero_si256(); 2];
             for &position in positions {

@@ -2,7 +2,9 @@
 
 pub mod batch;
 pub mod block;
+pub mod gather;
 pub mod mix;
 pub mod nibbles;
+pub mod pairs;
 pub mod rounds;
 pub mod window;

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{mask64x8, u64x8};
 
 use super::batch::{CHUNK, outgrows_cache};
-use super::window;
+use super::{gather, window};
 use crate::SimdLevel;
 use crate::scratch::{Buffer, Scratch};
 use crate::simd::dispatch;
@@ -103,7 +103,7 @@ fn sift<S: Simd, const COMMON: bool>(
                 window::prefetch(table, bit / 8);
             }
         }
-        let words = window::gather(table, bits, word_room.scratch());
+        let words = gather::words(table, bits, word_room.scratch());
         let mut kept = 0;
         if let Some(simd) = simd {
             for at in (0..lanes).step_by(LANES) {

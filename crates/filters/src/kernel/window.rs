@@ -1,7 +1,5 @@
 //! Reading packed cells that start at any bit of a table.
 
-use crate::scratch::Scratch;
-
 /// The bytes that a table needs past its last cell, so that a window fits there.
 pub const SLACK: u64 = 7;
 
@@ -22,18 +20,6 @@ pub fn set_word_at(table: &mut [u8], offset: usize, word: u64) {
 #[inline(always)]
 pub fn bits_at(table: &[u8], bit: u64) -> u64 {
     word_at(table, (bit / 8) as usize) >> (bit % 8)
-}
-
-/// The word at the byte of each of `bits`, not yet shifted: a vector does that in one step.
-///
-/// Plain loads beat gather instructions on AMD, and on Intel since the Downfall microcode.
-#[inline(always)]
-pub fn gather<'a>(table: &[u8], bits: &[u64], room: Scratch<'a, u64>) -> &'a mut [u64] {
-    room.map(
-        bits,
-        #[inline(always)]
-        |&bit| word_at(table, (bit / 8) as usize),
-    )
 }
 
 #[inline(always)]

@@ -11,7 +11,8 @@ use crate::hash::HashFunction;
 use crate::kernel::block;
 use crate::keying::Keying;
 use crate::saved::Params;
-use crate::simd::dispatch;
+use crate::simd::call_kernel;
+use crate::table::LINE;
 use crate::{Error, Full, Inserted, Key, SimdLevel, Usage};
 
 /// The settings of a [`BlockedBloom`](crate::BlockedBloom).
@@ -33,24 +34,22 @@ pub struct Blocked(Lines);
 /// Runs `$body` with `$bytes` the block size as a constant.
 macro_rules! with_block {
     ($lines:expr, $bytes:ident => $body:expr) => {
-        if $lines.cells == 512 {
-            const $bytes: usize = 64;
-            $body
-        } else {
-            std::hint::cold_path();
-            match $lines.cells {
-                256 => {
-                    const $bytes: usize = 32;
-                    $body
-                }
-                128 => {
-                    const $bytes: usize = 16;
-                    $body
-                }
-                _ => {
-                    const $bytes: usize = 8;
-                    $body
-                }
+        match $lines.cells {
+            512 => {
+                const $bytes: usize = 64;
+                $body
+            }
+            256 => {
+                const $bytes: usize = 32;
+                $body
+            }
+            128 => {
+                const $bytes: usize = 16;
+                $body
+            }
+            _ => {
+                const $bytes: usize = 8;
+                $body
             }
         }
     };
@@ -100,6 +99,7 @@ impl Layout for Blocked {
 fn add<S: Simd, const BYTES: usize>(
     simd: Option<S>,
     lines: Lines,
+    groups: u32,
     table: &mut [u8],
     digest: u64,
 ) -> Inserted {
@@ -112,7 +112,7 @@ fn add<S: Simd, const BYTES: usize>(
     };
     let (line, mask) = (
         block::load(simd, bytes),
-        Cells::<BYTES, 1>::mask(simd, lines, digest),
+        Cells::<BYTES, 1>::mask(simd, lines, groups, digest),
     );
     block::store(line | mask, bytes);
     Inserted::after((mask & !line).simd_eq(0).all_true())
@@ -142,7 +142,8 @@ fn add_chunk<S: Simd, const BYTES: usize>(
         None => {
             for &digest in digests {
                 new += u64::from(
-                    add::<S, BYTES>(None, lines, table, digest) == Inserted::DefinitelyNew,
+                    add::<S, BYTES>(None, lines, lines.groups(), table, digest)
+                        == Inserted::DefinitelyNew,
                 );
             }
         }
@@ -153,7 +154,26 @@ fn add_chunk<S: Simd, const BYTES: usize>(
 impl Blocked {
     /// Inserts a chunk, and returns how many of its keys were new.
     pub fn add_chunk_counting(self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> u64 {
-        with_block!(self.0, BYTES => dispatch!(level, simd => add_chunk::<_, BYTES>(simd, self.0, table, digests)))
+        let lines = &self.0;
+        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &mut [u8], digests: &[u64]| -> u64 {
+            add_chunk::<_, BYTES>(simd, *lines, table, digests)
+        }))
+    }
+
+    #[inline(never)]
+    fn probe_any(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
+        let lines = &self.0;
+        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &[u8], digest: u64| -> bool {
+            Cells::<BYTES, 1>::probe(simd, *lines, lines.groups(), table, digest)
+        }))
+    }
+
+    #[inline(never)]
+    fn add_any(&self, level: SimdLevel, table: &mut [u8], digest: u64) -> Inserted {
+        let lines = &self.0;
+        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &mut [u8], digest: u64| -> Inserted {
+            add::<_, BYTES>(simd, *lines, lines.groups(), table, digest)
+        }))
     }
 }
 
@@ -165,13 +185,23 @@ impl LookupKernel for Blocked {
 
     #[inline(always)]
     fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        dispatch!(level, simd => with_block!(self.0, BYTES => Cells::<BYTES, 1>::probe(simd, self.0, table, digest)))
+        let lines = &self.0;
+        if !lines.is_plain(1) {
+            return self.probe_any(level, table, digest);
+        }
+        call_kernel!(level, |simd,
+                             lines: &Lines,
+                             table: &[u8],
+                             digest: u64|
+         -> bool {
+            Cells::<LINE, 1>::probe(simd, *lines, 1, table, digest)
+        })
     }
 
     fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let lines = self.0;
-        with_block!(lines, BYTES => dispatch!(level, simd => {
-            Cells::<BYTES, 1>::probe_chunk(simd, lines, table, digests, answers)
+        let lines = &self.0;
+        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &[u8], digests: &[u64], answers: &mut [bool]| -> () {
+            Cells::<BYTES, 1>::probe_chunk(simd, *lines, table, digests, answers)
         }))
     }
 }
@@ -179,15 +209,23 @@ impl LookupKernel for Blocked {
 impl StoreKernel for Blocked {
     #[inline(always)]
     fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        Ok(
-            dispatch!(level, simd => with_block!(self.0, BYTES => add::<_, BYTES>(simd, self.0, table, digest))),
-        )
+        let lines = &self.0;
+        if !lines.is_plain(1) {
+            return Ok(self.add_any(level, table, digest));
+        }
+        Ok(call_kernel!(level, |simd,
+                                lines: &Lines,
+                                table: &mut [u8],
+                                digest: u64|
+         -> Inserted {
+            add::<_, LINE>(simd, *lines, 1, table, digest)
+        }))
     }
 
     fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
-        let lines = self.0;
-        with_block!(lines, BYTES => dispatch!(level, simd => {
-         add_chunk::<_, BYTES>(simd, lines, table, digests);
+        let lines = &self.0;
+        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &mut [u8], digests: &[u64]| -> () {
+            add_chunk::<_, BYTES>(simd, *lines, table, digests);
         }));
         digests.len()
     }

@@ -9,7 +9,7 @@ use super::{Combine, Layout, NeverFull};
 use crate::config::Demand;
 use crate::kernel::nibbles::{self, frozen, in_use};
 use crate::saved::Params;
-use crate::simd::dispatch;
+use crate::simd::{call_kernel, dispatch};
 use crate::table::{LINE, Table};
 use crate::{Error, Full, Inserted, SimdLevel, Usage};
 
@@ -50,7 +50,7 @@ impl CountingBlocked {
         update: impl Fn(Words, Words) -> Words,
     ) -> bool {
         let ones = match simd {
-            Some(simd) => Counters::mask(simd, self.0, digest)
+            Some(simd) => Counters::mask(simd, self.0, self.0.groups(), digest)
                 .bitcast::<u64x8<S>>()
                 .to_array(),
             None => Counters::mask_words(self.0, digest),
@@ -139,18 +139,43 @@ impl LookupKernel for CountingBlocked {
 
     #[inline(always)]
     fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        dispatch!(level, simd => Counters::probe(simd, self.0, table, digest))
+        let lines = &self.0;
+        call_kernel!(level, |simd,
+                             lines: &Lines,
+                             table: &[u8],
+                             digest: u64|
+         -> bool {
+            match lines.groups() {
+                1 => Counters::probe(simd, *lines, 1, table, digest),
+                groups => Counters::probe(simd, *lines, groups, table, digest),
+            }
+        })
     }
 
     fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        dispatch!(level, simd => Counters::probe_chunk(simd, self.0, table, digests, answers));
+        let lines = &self.0;
+        call_kernel!(level, |simd,
+                             lines: &Lines,
+                             table: &[u8],
+                             digests: &[u64],
+                             answers: &mut [bool]|
+         -> () {
+            Counters::probe_chunk(simd, *lines, table, digests, answers)
+        });
     }
 }
 
 impl StoreKernel for CountingBlocked {
     #[inline(always)]
     fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        let held = dispatch!(level, simd => self.update(simd, table, digest, counted_up));
+        let layout = &*self;
+        let held = call_kernel!(level, |simd,
+                                        layout: &CountingBlocked,
+                                        table: &mut [u8],
+                                        digest: u64|
+         -> bool {
+            layout.update(simd, table, digest, counted_up)
+        });
         Ok(Inserted::after(held))
     }
 

@@ -3,12 +3,11 @@
 //! Probes come eight at a time, each the top bits of a 32-bit seed times that lane's odd salt.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u32x8, u32x16};
+use fearless_simd::{mask32x8, mask32x16, u32x8, u32x16};
 
 use crate::config::Demand;
-use crate::kernel::batch::CHUNK;
 use crate::kernel::mix::{GOLDEN, low_bits, mix, reduce};
-use crate::kernel::{block, window};
+use crate::kernel::{block, pairs, window};
 use crate::model::occupancy::Occupancy;
 use crate::model::sizing::{self, Shape, Unit};
 use crate::model::{coverage, either, with_hash_floor};
@@ -17,6 +16,9 @@ use crate::scratch::Buffer;
 use crate::{Error, MAX_BITS, MAX_K, Usage};
 
 const LANES: u32 = 8;
+
+/// Groups of positions that an update works out ahead.
+const STAGED: usize = 128;
 
 /// Probes that share a seed. Two keys of a block have the same seed with a chance of 2^-32, so
 /// rates low enough to need more probes than this need a second seed too.
@@ -120,6 +122,13 @@ impl Lines {
         window::prefetch(table, self.block(digest) as u64 * u64::from(block_bytes));
     }
 
+    /// Whether the table has the shape that one-key calls are tuned for: whole lines, and one
+    /// group of lanes.
+    #[inline(always)]
+    pub fn is_plain(self, cell_bits: u32) -> bool {
+        self.cells * cell_bits == 512 && self.k <= LANES
+    }
+
     #[inline(always)]
     pub fn groups(self) -> u32 {
         self.k.div_ceil(LANES)
@@ -140,7 +149,7 @@ fn seed(digest: u64, group: u32) -> u32 {
     }
 }
 
-/// Runs `$body` with `$groups` a constant for k up to 16, so that its loops unroll.
+/// Runs `$body` with `$groups` a constant in the common cases, so that its loops unroll.
 macro_rules! with_groups {
     ($lines:expr, $groups:ident => $body:expr) => {
         match $lines.groups() {
@@ -148,7 +157,7 @@ macro_rules! with_groups {
                 let $groups = 1;
                 $body
             }
-            2 => {
+            2 if BYTES == 64 => {
                 let $groups = 2;
                 $body
             }
@@ -177,8 +186,9 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
         (products >> Self::SHIFT) & Self::CELL_START
     }
 
+    /// `groups` is that of `lines`, passed apart so that it can be a constant.
     #[inline(always)]
-    fn probe_in<S: Simd>(
+    pub fn probe<S: Simd>(
         simd: Option<S>,
         lines: Lines,
         groups: u32,
@@ -191,18 +201,13 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
             return Self::positions(lines, digest).fold(true, |all, bit| all & (cell(bit) != 0));
         };
         let line = block::load(simd, bytes);
-        let mut empty = fearless_simd::mask32x8::splat(simd, false);
+        let mut empty = mask32x8::splat(simd, false);
         for group in 0..groups {
             let bits = Self::group(simd, lines, digest, group);
             let cells = block::words(simd, line, bits >> 5) >> (bits & 31);
             empty |= (cells & Self::CELL).simd_eq(0);
         }
         empty.all_false()
-    }
-
-    #[inline(always)]
-    pub fn probe<S: Simd>(simd: Option<S>, lines: Lines, table: &[u8], digest: u64) -> bool {
-        with_groups!(lines, groups => Self::probe_in(simd, lines, groups, table, digest))
     }
 
     #[inline(always)]
@@ -213,9 +218,29 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
         digests: &[u64],
         answers: &mut [bool],
     ) {
-        with_groups!(lines, groups => for (answer, &digest) in answers.iter_mut().zip(digests) {
-            *answer = Self::probe_in(simd, lines, groups, table, digest);
-        })
+        let Some(simd) = simd else {
+            for (answer, &digest) in answers.iter_mut().zip(digests) {
+                *answer = Self::probe(None::<S>, lines, lines.groups(), table, digest);
+            }
+            return;
+        };
+        let blocks = table.as_chunks::<BYTES>().0;
+        let first_salts = pairs::both(u32x8::load_array_ref(simd, lines.salts(0)));
+        with_groups!(lines, groups => pairs::answer(digests, answers, #[inline(always)] |[a, b]| {
+            let both = [block::load(simd, &blocks[lines.block(a)]), block::load(simd, &blocks[lines.block(b)])];
+            let mut empty = mask32x16::splat(simd, false);
+            for group in 0..groups {
+                let salts = match group {
+                    0 => first_salts,
+                    _ => pairs::both(u32x8::load_array_ref(simd, lines.salts(group))),
+                };
+                let products = salts * pairs::splat(simd, [seed(a, group), seed(b, group)]);
+                let bits = (products >> Self::SHIFT) & Self::CELL_START;
+                let cells = block::words_of_pair(simd, both, bits >> 5) >> (bits & 31);
+                empty |= (cells & Self::CELL).simd_eq(0);
+            }
+            empty
+        }))
     }
 
     /// The lowest bit of each of a key's cells, as 64-bit words.
@@ -230,9 +255,9 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
 
     /// [`mask_words`](Self::mask_words) in a vector.
     #[inline(always)]
-    pub fn mask<S: Simd>(simd: S, lines: Lines, digest: u64) -> u32x16<S> {
-        let mut mask = block::mask(simd, Self::group(simd, lines, digest, 0).as_array());
-        for group in 1..lines.groups() {
+    pub fn mask<S: Simd>(simd: S, lines: Lines, groups: u32, digest: u64) -> u32x16<S> {
+        let mut mask = u32x16::splat(simd, 0);
+        for group in 0..groups {
             mask |= block::mask(simd, Self::group(simd, lines, digest, group).as_array());
         }
         mask
@@ -247,22 +272,48 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
         digests: &[u64],
         mut update: impl FnMut(u32x16<S>, u32x16<S>) -> u32x16<S>,
     ) {
+        // Six probes are best for 1%, and each lane left out saves a tenth of the time.
+        if BYTES == 64 && lines.k <= 6 {
+            return Self::update_in(simd, lines, [1, 6], table, digests, &mut update);
+        }
+        with_groups!(lines, groups => Self::update_in(simd, lines, [groups, LANES], table, digests, &mut update))
+    }
+
+    #[inline(always)]
+    fn update_in<S: Simd>(
+        simd: S,
+        lines: Lines,
+        [groups, lanes]: [u32; 2],
+        table: &mut [u8],
+        digests: &[u64],
+        update: &mut impl FnMut(u32x16<S>, u32x16<S>) -> u32x16<S>,
+    ) {
         let blocks = table.as_chunks_mut::<BYTES>().0;
-        let mut room = Buffer::<[u32; LANES as usize], CHUNK>::new();
-        with_groups!(lines, groups => for digests in digests.chunks(CHUNK / groups as usize) {
+        let mut room = Buffer::<[u32; LANES as usize], STAGED>::new();
+        let stride = groups as usize;
+        for digests in digests.chunks(STAGED / stride) {
             // Positions go through memory, from which a broadcast costs no shuffle.
-            let stride = groups as usize;
-            let positions = room.scratch().generate(digests.len() * stride, #[inline(always)] |index| {
-                Self::group(simd, lines, digests[index / stride], (index % stride) as u32).to_array()
-            });
+            let positions = room.scratch().generate(
+                digests.len() * stride,
+                #[inline(always)]
+                |index| {
+                    Self::group(
+                        simd,
+                        lines,
+                        digests[index / stride],
+                        (index % stride) as u32,
+                    )
+                    .to_array()
+                },
+            );
             for (&digest, positions) in digests.iter().zip(positions.chunks_exact(stride)) {
                 let mut mask = u32x16::splat(simd, 0);
                 for group in positions {
-                    mask |= block::mask(simd, group);
+                    mask |= block::mask(simd, &group[..lanes as usize]);
                 }
                 let bytes = &mut blocks[lines.block(digest)];
-                block::store(update(block::load(simd, bytes), mask), bytes);
+                block::store((*update)(block::load(simd, bytes), mask), bytes);
             }
-        })
+        }
     }
 }

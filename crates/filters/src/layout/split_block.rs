@@ -7,13 +7,13 @@ use super::digests::{LookupKernel, StoreKernel};
 use super::{Combine, Layout, NeverFull, SetsBits};
 use crate::config::{Demand, Goal};
 use crate::hash::HashFunction;
-use crate::kernel::window;
+use crate::kernel::{pairs, window};
 use crate::keying::Keying;
 use crate::model::coverage::binomial_mean;
 use crate::model::occupancy::Occupancy;
 use crate::model::{either, sizing};
 use crate::saved::Params;
-use crate::simd::dispatch;
+use crate::simd::call_kernel;
 use crate::{Error, Full, Inserted, Key, SimdLevel, Usage};
 
 /// From the Parquet specification.
@@ -28,6 +28,7 @@ const SALTS: [u32; 8] = [
     0x5c6b_fb31,
 ];
 const BLOCK_BYTES: usize = 32;
+type Block = [u8; BLOCK_BYTES];
 const BLOCK_BITS: u64 = 256;
 /// The specification allows fewer than 2^31 blocks.
 const MAX_BLOCKS: u64 = (1 << 31) - 1;
@@ -46,36 +47,72 @@ impl SplitBlock {
     }
 
     #[inline(always)]
-    fn probe_at<S: Simd>(self, simd: Option<S>, table: &[u8], digest: u64) -> bool {
-        let bytes = &table.as_chunks::<BLOCK_BYTES>().0[self.block(digest)];
-        match simd {
-            Some(simd) => (mask(simd, digest) & !load(simd, bytes))
-                .simd_eq(0)
-                .all_true(),
-            None => {
-                (bytes.as_chunks().0.iter().zip(SALTS)).fold(0, |missing, (word, salt)| {
-                    missing | bit(digest, salt) & !u32::from_le_bytes(*word)
-                }) == 0
-            }
-        }
+    fn block_of(self, table: &[u8], digest: u64) -> &Block {
+        &table.as_chunks().0[self.block(digest)]
     }
 
     #[inline(always)]
-    fn add_at<S: Simd>(self, simd: Option<S>, table: &mut [u8], digest: u64) -> Inserted {
-        let present = self.probe_at(simd, table, digest);
-        let bytes = &mut table.as_chunks_mut::<BLOCK_BYTES>().0[self.block(digest)];
-        match simd {
-            Some(simd) => (load(simd, bytes) | mask(simd, digest))
-                .to_bytes()
-                .store_array(bytes),
-            None => {
-                for (word, salt) in bytes.as_chunks_mut().0.iter_mut().zip(SALTS) {
-                    *word = (u32::from_le_bytes(*word) | bit(digest, salt)).to_le_bytes();
-                }
+    fn probe_all<S: Simd>(
+        self,
+        simd: Option<S>,
+        table: &[u8],
+        digests: &[u64],
+        answers: &mut [bool],
+    ) {
+        let Some(simd) = simd else {
+            for (answer, &digest) in answers.iter_mut().zip(digests) {
+                *answer = holds(None::<S>, self.block_of(table, digest), digest);
+            }
+            return;
+        };
+        let salts = pairs::both(u32x8::load_array(simd, SALTS));
+        pairs::answer(
+            digests,
+            answers,
+            #[inline(always)]
+            |[a, b]| {
+                let words = load(simd, self.block_of(table, a))
+                    .combine(load(simd, self.block_of(table, b)));
+                let bits = (salts * pairs::splat(simd, [a as u32, b as u32])) >> 27;
+                ((words >> bits) & 1).simd_eq(0)
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn holds<S: Simd>(simd: Option<S>, block: &Block, digest: u64) -> bool {
+    match simd {
+        Some(simd) => (mask(simd, digest) & !load(simd, block))
+            .simd_eq(0)
+            .all_true(),
+        None => {
+            let words = block
+                .as_chunks()
+                .0
+                .iter()
+                .map(|word| u32::from_le_bytes(*word));
+            words.zip(SALTS).fold(0, |missing, (word, salt)| {
+                missing | bit(digest, salt) & !word
+            }) == 0
+        }
+    }
+}
+
+#[inline(always)]
+fn set<S: Simd>(simd: Option<S>, block: &mut Block, digest: u64) -> Inserted {
+    let present = holds(simd, block, digest);
+    match simd {
+        Some(simd) => (load(simd, block) | mask(simd, digest))
+            .to_bytes()
+            .store_array(block),
+        None => {
+            for (word, salt) in block.as_chunks_mut().0.iter_mut().zip(SALTS) {
+                *word = (u32::from_le_bytes(*word) | bit(digest, salt)).to_le_bytes();
             }
         }
-        Inserted::after(present)
     }
+    Inserted::after(present)
 }
 
 #[inline(always)]
@@ -89,7 +126,7 @@ fn mask<S: Simd>(simd: S, digest: u64) -> u32x8<S> {
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, bytes: &[u8; BLOCK_BYTES]) -> u32x8<S> {
+fn load<S: Simd>(simd: S, bytes: &Block) -> u32x8<S> {
     u8x32::load_array_ref(simd, bytes).bitcast()
 }
 
@@ -178,13 +215,21 @@ impl LookupKernel for SplitBlock {
 
     #[inline(always)]
     fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        dispatch!(level, simd => self.probe_at(simd, table, digest))
+        let block = self.block_of(table, digest);
+        call_kernel!(level, |simd, block: &Block, digest: u64| -> bool {
+            holds(simd, block, digest)
+        })
     }
 
     fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
         let layout = *self;
-        dispatch!(level, simd => for (answer, &digest) in answers.iter_mut().zip(digests) {
-            *answer = layout.probe_at(simd, table, digest);
+        call_kernel!(level, |simd,
+                             layout: SplitBlock,
+                             table: &[u8],
+                             digests: &[u64],
+                             answers: &mut [bool]|
+         -> () {
+            layout.probe_all(simd, table, digests, answers)
         });
     }
 }
@@ -192,13 +237,26 @@ impl LookupKernel for SplitBlock {
 impl StoreKernel for SplitBlock {
     #[inline(always)]
     fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        Ok(dispatch!(level, simd => self.add_at(simd, table, digest)))
+        let block = &mut table.as_chunks_mut().0[self.block(digest)];
+        Ok(call_kernel!(level, |simd,
+                                block: &mut Block,
+                                digest: u64|
+         -> Inserted {
+            set(simd, block, digest)
+        }))
     }
 
     fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
         let layout = *self;
-        dispatch!(level, simd => for &digest in digests {
-            layout.add_at(simd, table, digest);
+        call_kernel!(level, |simd,
+                             layout: SplitBlock,
+                             table: &mut [u8],
+                             digests: &[u64]|
+         -> () {
+            let blocks = table.as_chunks_mut().0;
+            for &digest in digests {
+                set(simd, &mut blocks[layout.block(digest)], digest);
+            }
         });
         digests.len()
     }

@@ -1,6 +1,7 @@
 //! One bucket: four packed slots, filled from the lowest up, so that the emptier of two buckets
 //! is the smaller number.
 
+use std::hint::select_unpredictable;
 use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
 use super::Cuckoo;
@@ -81,14 +82,16 @@ impl<W: Word> Bucket<W> {
         (W::read(bytes) ^ (self.slots ^ slots) << (self.first_bit % 8) as u32).write(bytes);
     }
 
+    /// Adds a fingerprint to the emptier of two buckets, which must not be full.
+    ///
+    /// Both are written, one unchanged: were the address to depend on what was read, the next
+    /// key's loads would wait for it.
     #[inline(always)]
-    pub fn emptier(self, other: Self) -> Self {
-        let first = self.slots <= other.slots;
-        Self {
-            first_bit: std::hint::select_unpredictable(first, self.first_bit, other.first_bit),
-            slots: self.slots.min(other.slots),
-            width: self.width,
-        }
+    pub fn push_to_emptier(self, other: Self, table: &mut [u8], fingerprint: u32) {
+        let here = self.slots <= other.slots;
+        let pushed = self.slots.min(other.slots) << self.width | fingerprint.into();
+        self.write(table, select_unpredictable(here, pushed, self.slots));
+        other.write(table, select_unpredictable(here, other.slots, pushed));
     }
 
     #[inline(always)]

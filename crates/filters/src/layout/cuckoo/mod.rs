@@ -12,7 +12,7 @@ use super::digests::{LookupKernel, RemoveKernel, StoreKernel};
 use crate::config::Demand;
 use crate::kernel::batch::CHUNK;
 use crate::kernel::mix::{low_bits, reduce, reduce_in_lanes};
-use crate::kernel::window;
+use crate::kernel::{gather, window};
 use crate::model::{occupancy, with_hash_floor};
 use crate::saved::Params;
 use crate::scratch::Buffer;
@@ -143,23 +143,19 @@ impl Cuckoo {
     fn probe_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
         let mut homes = Homes::new();
         let (fingerprints, [firsts, seconds]) = homes.of(self, digests);
-        let [mut first_room, mut second_room] = [const { Buffer::<u64, CHUNK>::new() }; 2];
+        let [mut bit_room, mut word_room] = [const { Buffer::<u64, CHUNK>::new() }; 2];
         answers.fill(false);
         for half in 0..self.width.div_ceil(NARROW_BITS) {
             let offset = u64::from(half * 2 * self.width);
-            let bit = move |&bucket: &u32| self.first_bit(bucket) + offset;
-            let first_words = first_room
-                .scratch()
-                .map(firsts, |at| window::bits_at(table, bit(at)));
-            let second_words = second_room
-                .scratch()
-                .map(seconds, |at| window::bits_at(table, bit(at)));
-            let keys = fingerprints
-                .iter()
-                .zip(first_words.iter().zip(&*second_words));
-            for (answer, (&fingerprint, (&first, &second))) in answers.iter_mut().zip(keys) {
-                *answer |=
-                    self.matches(first, fingerprint) | self.matches(second, fingerprint) != 0;
+            for buckets in [firsts, seconds] {
+                let bits = &*bit_room
+                    .scratch()
+                    .map(buckets, |&bucket| self.first_bit(bucket) + offset);
+                let words = gather::words(table, bits, word_room.scratch());
+                let keys = fingerprints.iter().zip(words.iter().zip(bits));
+                for (answer, (&fingerprint, (word, bit))) in answers.iter_mut().zip(keys) {
+                    *answer |= self.matches(word >> (bit % 8), fingerprint) != 0;
+                }
             }
         }
     }
@@ -170,11 +166,10 @@ impl Cuckoo {
         let [first, second] = home
             .buckets
             .map(|index| Bucket::<W>::read(self, table, index));
-        let emptier = first.emptier(second);
-        if emptier.is_full() {
+        if first.is_full() & second.is_full() {
             return eviction::make_room::<W>(self, table, home);
         }
-        emptier.push(table, home.fingerprint);
+        first.push_to_emptier(second, table, home.fingerprint);
         true
     }
 

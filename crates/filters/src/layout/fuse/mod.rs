@@ -9,8 +9,8 @@ use super::solved::{self, Equations, Solved};
 use crate::config::Demand;
 use crate::error::require;
 use crate::kernel::batch::CHUNK;
-use crate::kernel::mix::low_bits;
-use crate::kernel::window;
+use crate::kernel::mix::{low_bits, reduce, reduce_in_lanes};
+use crate::kernel::{gather, window};
 use crate::model::occupancy;
 use crate::saved::Params;
 use crate::scratch::Buffer;
@@ -49,9 +49,21 @@ impl Fuse {
     /// The three slots of a rehashed digest. The first rises with the hash.
     #[inline(always)]
     fn slots_of(self, hash: u64) -> [u32; 3] {
+        self.slots_from(
+            reduce(hash, (self.segments << self.segment_bits).into()) as u32,
+            hash,
+        )
+    }
+
+    /// The first of [`slots_of`](Self::slots_of), for a loop that is vectorised.
+    #[inline(always)]
+    fn first_slot(self, hash: u64) -> u32 {
+        reduce_in_lanes(hash, self.segments << self.segment_bits) as u32
+    }
+
+    #[inline(always)]
+    fn slots_from(self, first: u32, hash: u64) -> [u32; 3] {
         let length = 1 << self.segment_bits;
-        let first =
-            crate::kernel::mix::reduce_in_lanes(hash, self.segments << self.segment_bits) as u32;
         [
             first,
             (first + length) ^ ((hash >> MAX_SEGMENT_BITS) as u32 & (length - 1)),
@@ -86,23 +98,35 @@ impl Fuse {
     /// In stages, so that all but the loads are vector work.
     #[inline(always)]
     fn probe_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let [mut hashes, mut sums] = [const { Buffer::<u64, CHUNK>::new() }; 2];
+        let mut hashes = Buffer::<u64, CHUNK>::new();
         let [mut a, mut b, mut c] = [const { Buffer::<u32, CHUNK>::new() }; 3];
         let hashes = &*hashes
             .scratch()
             .map(digests, |&digest| self.equations.rehash(digest));
-        let a = a.scratch().map(hashes, |&hash| self.slots_of(hash)[0]);
-        let b = b.scratch().map(hashes, |&hash| self.slots_of(hash)[1]);
-        let c = c.scratch().map(hashes, |&hash| self.slots_of(hash)[2]);
-        let slots = |key: usize| [a[key], b[key], c[key]];
-        let sums = match self.equations.width {
-            8 => sums
-                .scratch()
-                .generate(hashes.len(), |key| Self::byte_sum(table, slots(key))),
-            _ => sums
-                .scratch()
-                .generate(hashes.len(), |key| self.sum(table, slots(key))),
-        };
+        let a = &*a.scratch().map(hashes, |&hash| self.first_slot(hash));
+        let b = &*b
+            .scratch()
+            .zip(a, hashes, |&first, &hash| self.slots_from(first, hash)[1]);
+        let c = &*c
+            .scratch()
+            .zip(a, hashes, |&first, &hash| self.slots_from(first, hash)[2]);
+        if self.equations.width == 8 {
+            let mut room = Buffer::<u8, CHUNK>::new();
+            let sums = gather::xor_of_bytes(table, [a, b, c], room.scratch());
+            for ((answer, &hash), &sum) in answers.iter_mut().zip(hashes).zip(sums) {
+                *answer = self.agrees(hash, sum.into());
+            }
+            return;
+        }
+        let [mut sums, mut bits, mut words] = [const { Buffer::<u64, CHUNK>::new() }; 3];
+        let sums = sums.scratch().generate(hashes.len(), |_| 0);
+        for slots in [a, b, c] {
+            let bits = &*bits.scratch().map(slots, |&slot| self.first_bit(slot));
+            let words = gather::words(table, bits, words.scratch());
+            for (sum, (word, bit)) in sums.iter_mut().zip(words.iter().zip(bits)) {
+                *sum ^= word >> (bit % 8);
+            }
+        }
         for ((answer, &hash), &sum) in answers.iter_mut().zip(hashes).zip(&*sums) {
             *answer = self.agrees(hash, sum);
         }

@@ -17,7 +17,7 @@ use crate::kernel::mix::{low_bits, reduce};
 use crate::kernel::window;
 use crate::model::occupancy;
 use crate::saved::Params;
-use crate::simd::dispatch;
+use crate::simd::{call_kernel, dispatch};
 use crate::table::{LINE, Table};
 use crate::{Error, MAX_BITS, SimdLevel, Usage};
 
@@ -175,7 +175,14 @@ impl LookupKernel for Ribbon {
 
     #[inline(always)]
     fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        dispatch!(level, simd => self.probe_at(simd, table, digest))
+        let layout = self;
+        call_kernel!(level, |simd,
+                             layout: &Ribbon,
+                             table: &[u8],
+                             digest: u64|
+         -> bool {
+            layout.probe_at(simd, table, digest)
+        })
     }
 
     fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {

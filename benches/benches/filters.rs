@@ -1,0 +1,3 @@
+fn main() {
+    bloomlab_benches::criterion::run(&bloomlab_benches::peers::registry());
+}

@@ -1,0 +1,258 @@
+//! The Rust peers that take a ready-made hash, each through its fastest interface.
+
+use std::hash::Hasher;
+
+use bloomlab::hash::AnyHash;
+use bloomlab::{BinaryFuse, Build, BuildOnce, Error, Plan, Size, SplitBlockBloom};
+use bloomlab_runner::registry::{Call, Request, Variant};
+use xorf::Filter as _;
+
+use super::hashed::{Peer, variant};
+use super::{plan_of_bytes, rate_of};
+
+pub fn variants() -> Vec<Variant> {
+    let mut cuckoo = variant::<Cuckoofilter>(
+        "cuckoofilter",
+        "The cuckoofilter crate, whose fingerprints are always 8 bits",
+    );
+    cuckoo.capabilities.remove = true;
+    let mut quotient = variant::<qfilter::Filter>("qfilter", "The qfilter crate's quotient filter");
+    quotient.capabilities.remove = true;
+    let mut xorf = variant::<Xorf>(
+        "xorf",
+        "The xorf crate's BinaryFuse8, whose rate is always 1/256",
+    );
+    xorf.capabilities.built_once = true;
+    vec![
+        variant::<fastbloom::BloomFilter>("fastbloom", "The fastbloom crate's classic filter"),
+        variant::<sbbf_rs_safe::Filter>("sbbf", "The sbbf-rs-safe crate's split-block filter"),
+        cuckoo,
+        quotient,
+        xorf,
+    ]
+}
+
+fn refused(cause: impl ToString) -> Error {
+    Error::Unreachable(cause.to_string())
+}
+
+impl Peer for fastbloom::BloomFilter {
+    fn plan(request: &Request) -> Result<Plan, Error> {
+        let bits = fastbloom::optimal_size(request.capacity as usize, rate_of(request)?);
+        Ok(plan_of_bytes(bits.div_ceil(64) as u64 * 8))
+    }
+
+    fn new(request: &Request) -> Result<Self, Error> {
+        Ok(Self::with_false_pos(rate_of(request)?).expected_items(request.capacity as usize))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.num_bits() as u64 / 8
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, hash: u64) -> bool {
+        self.insert_hash(hash);
+        true
+    }
+
+    #[inline(always)]
+    fn contains(&self, hash: u64) -> bool {
+        self.contains_hash(hash)
+    }
+
+    fn clear(&mut self) -> bool {
+        Self::clear(self);
+        true
+    }
+}
+
+/// It has no sizing by rate, so it gets the bytes of ours.
+impl Peer for sbbf_rs_safe::Filter {
+    fn plan(request: &Request) -> Result<Plan, Error> {
+        Ok(plan_of_bytes(
+            SplitBlockBloom::<AnyHash>::plan(&request.config(), &())?.bits / 8,
+        ))
+    }
+
+    fn new(request: &Request) -> Result<Self, Error> {
+        Ok(Self::new(8, Self::plan(request)?.bytes as usize))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.as_bytes().len() as u64
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, hash: u64) -> bool {
+        self.insert_hash(hash);
+        true
+    }
+
+    #[inline(always)]
+    fn contains(&self, hash: u64) -> bool {
+        self.contains_hash(hash)
+    }
+
+    fn clear(&mut self) -> bool {
+        self.reset();
+        true
+    }
+}
+
+/// Passes a ready-made hash through. cuckoofilter also hashes each fingerprint with it.
+#[derive(Default)]
+struct PassThrough(u64);
+
+impl Hasher for PassThrough {
+    #[inline(always)]
+    fn write_u64(&mut self, hash: u64) {
+        self.0 = hash;
+    }
+
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            let product = (self.0 ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            self.0 = product ^ product >> 32;
+        }
+    }
+
+    /// The length before a fingerprint is always 1.
+    #[inline(always)]
+    fn write_usize(&mut self, _: usize) {}
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+struct Cuckoofilter(cuckoofilter::CuckooFilter<PassThrough>);
+
+impl Peer for Cuckoofilter {
+    /// The crate leaves no slack of its own, and loses a key when it is full.
+    fn plan(request: &Request) -> Result<Plan, Error> {
+        Ok(plan_of_bytes(
+            (request.capacity * 10 / 9 + 32).next_power_of_two(),
+        ))
+    }
+
+    fn new(request: &Request) -> Result<Self, Error> {
+        Ok(Self(cuckoofilter::CuckooFilter::with_capacity(
+            Self::plan(request)?.bytes as usize,
+        )))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.0.memory_usage() as u64
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, hash: u64) -> bool {
+        self.0.add(&hash).is_ok()
+    }
+
+    #[inline(always)]
+    fn contains(&self, hash: u64) -> bool {
+        self.0.contains(&hash)
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, hash: u64) -> bool {
+        self.0.delete(&hash)
+    }
+}
+
+impl Peer for qfilter::Filter {
+    fn plan(request: &Request) -> Result<Plan, Error> {
+        let specs = qfilter::filter_specs(request.capacity, rate_of(request)?).map_err(refused)?;
+        Ok(plan_of_bytes(specs.memory_bytes_max as u64))
+    }
+
+    fn new(request: &Request) -> Result<Self, Error> {
+        Self::new(request.capacity, rate_of(request)?).map_err(refused)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.memory_usage() as u64
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, hash: u64) -> bool {
+        self.insert_fingerprint(true, hash).is_ok()
+    }
+
+    #[inline(always)]
+    fn contains(&self, hash: u64) -> bool {
+        self.contains_fingerprint(hash)
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, hash: u64) -> bool {
+        self.remove_fingerprint(hash)
+    }
+
+    fn clear(&mut self) -> bool {
+        Self::clear(self);
+        true
+    }
+}
+
+enum Xorf {
+    Collecting(Vec<u64>),
+    Built(xorf::BinaryFuse8),
+}
+
+impl Peer for Xorf {
+    /// It sizes by the same rule as ours.
+    fn plan(request: &Request) -> Result<Plan, Error> {
+        let request = Request {
+            size: Size::Rate(1.0 / 256.0),
+            ..request.clone()
+        };
+        let ours = BinaryFuse::<AnyHash>::plan(&request.config())?;
+        let mut plan = plan_of_bytes(ours.bytes);
+        plan.peak_build_bytes = ours.peak_build_bytes;
+        Ok(plan)
+    }
+
+    fn new(request: &Request) -> Result<Self, Error> {
+        Ok(Self::Collecting(Vec::with_capacity(
+            request.capacity as usize,
+        )))
+    }
+
+    fn bytes(&self) -> u64 {
+        match self {
+            Self::Collecting(_) => 0,
+            Self::Built(filter) => filter.len() as u64,
+        }
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, hash: u64) -> bool {
+        self.insert_chunk(&[hash], Call::Single) == 1
+    }
+
+    #[inline(always)]
+    fn insert_chunk(&mut self, hashes: &[u64], _: Call) -> usize {
+        let Self::Collecting(collected) = self else {
+            return 0;
+        };
+        collected.extend_from_slice(hashes);
+        hashes.len()
+    }
+
+    #[inline(always)]
+    fn contains(&self, hash: u64) -> bool {
+        matches!(self, Self::Built(filter) if filter.contains(&hash))
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        if let Self::Collecting(hashes) = self {
+            *self = Self::Built(xorf::BinaryFuse8::try_from(&hashes[..]).map_err(refused)?);
+        }
+        Ok(())
+    }
+}
