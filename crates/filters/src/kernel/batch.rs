@@ -10,6 +10,9 @@ use crate::scratch::Buffer;
 /// The most digests that a kernel is given at once.
 pub const CHUNK: usize = 512;
 
+/// A shorter batch is quicker key by key than through a kernel that works in stages.
+pub const LEAST_STAGED: usize = 32;
+
 /// Keys prefetched at a time. Each has a whole step of others' work in which to arrive.
 const STEP: usize = 64;
 

@@ -1,35 +1,74 @@
-//! Loading from many places of a table into a buffer.
+//! Reading or updating many places of a table.
 //!
-//! One vector pass checks the bounds, which leaves two loads and a store for each place. The loops
+//! One vector pass checks the bounds, which leaves two loads and a store for each place. The loads
 //! are compiled without wide SIMD, or they would become gather instructions, which are slower than
 //! plain loads on AMD.
 #![allow(unsafe_code)]
 
+use super::batch::outgrows_cache;
+use super::window::prefetch;
 use crate::scratch::Scratch;
+
+/// Panics unless `bytes` bytes of the table start at the byte of each of `bits`.
+#[inline(always)]
+fn assert_within(table: &[u8], bits: &[u64], bytes: usize) {
+    let last = table.len().wrapping_sub(bytes) as u64;
+    // Both numbers are under 2^63, so the difference is negative just for a place past the end.
+    let signs = bits
+        .iter()
+        .fold(0, |signs, bit| signs | last.wrapping_sub(bit / 8));
+    assert!(table.len() >= bytes && signs >> 63 == 0);
+}
+
+/// Calls `update` on the byte of each of `bits`, with that place's operand.
+#[inline(always)]
+pub fn update_bytes(table: &mut [u8], bits: &[u64], operands: &[u8], update: impl Fn(&mut u8, u8)) {
+    const AHEAD: usize = 64;
+    assert_within(table, bits, 1);
+    let apply = |table: &mut [u8], (bit, &operand): (&u64, &u8)| {
+        // SAFETY: every place was checked above.
+        update(
+            unsafe { table.get_unchecked_mut((bit / 8) as usize) },
+            operand,
+        );
+    };
+    let mut done = 0;
+    if outgrows_cache(table) {
+        let (first, later) = bits.split_at(bits.len().min(AHEAD));
+        first.iter().for_each(|bit| prefetch(table, bit / 8));
+        for (place, ahead) in bits.iter().zip(operands).zip(later) {
+            prefetch(table, ahead / 8);
+            apply(table, place);
+        }
+        done = later.len();
+    }
+    bits[done..]
+        .iter()
+        .zip(&operands[done..])
+        .for_each(|place| apply(table, place));
+}
 
 /// The word at the byte of each of `bits`, not yet shifted: a vector does that in one step.
 #[inline(always)]
 pub fn words<'a>(table: &[u8], bits: &[u64], room: Scratch<'a, u64>) -> &'a [u64] {
     #[inline(never)]
     unsafe fn load<'a>(table: &[u8], bits: &[u64], room: Scratch<'a, u64>) -> &'a [u64] {
+        // Prefetches keep more lines in flight than loads do.
+        if outgrows_cache(table) {
+            bits.iter().for_each(|bit| prefetch(table, bit / 8));
+        }
         room.map(bits, |&bit| {
             // SAFETY: the caller checked that eight bytes follow each place.
-            let bytes = unsafe {
+            u64::from_le(unsafe {
                 table
                     .as_ptr()
                     .add((bit / 8) as usize)
                     .cast::<u64>()
                     .read_unaligned()
-            };
-            u64::from_le(bytes)
+            })
         })
     }
-    let last_word = (table.len() - 8) as u64;
-    // Both numbers are under 2^63, so the difference is negative just for a place past the end.
-    let signs = bits
-        .iter()
-        .fold(0, |signs, bit| signs | last_word.wrapping_sub(bit / 8));
-    assert!(table.len() >= 8 && signs >> 63 == 0);
+    assert_within(table, bits, 8);
     // SAFETY: just checked.
     unsafe { load(table, bits, room) }
 }

@@ -6,16 +6,13 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{mask64x8, u64x8};
 
-use super::batch::{CHUNK, outgrows_cache};
-use super::{gather, window};
+use super::batch::CHUNK;
+use super::gather;
 use crate::SimdLevel;
 use crate::scratch::{Buffer, Scratch};
 use crate::simd::dispatch;
 
 const LANES: usize = 8;
-
-/// How many probes ahead an update prefetches.
-const AHEAD: usize = 64;
 
 /// Where each key of a chunk probes.
 pub trait Probes {
@@ -98,11 +95,6 @@ fn sift<S: Simd, const COMMON: bool>(
     for probe in 0..k {
         let lanes = alive.next_multiple_of(LANES);
         let bits = probes.bits(probe, &keys[..lanes], &digests[..lanes], bit_room.scratch());
-        if outgrows_cache(table) {
-            for bit in &bits[..alive] {
-                window::prefetch(table, bit / 8);
-            }
-        }
         let words = gather::words(table, bits, word_room.scratch());
         let mut kept = 0;
         if let Some(simd) = simd {
@@ -152,34 +144,23 @@ fn sift<S: Simd, const COMMON: bool>(
     }
 }
 
-/// Calls `update` with the byte, and the bit in it, at which each probe of a chunk starts.
-/// The order is not that of the keys, so the updates must commute.
+/// Calls `update` with the byte in which each probe of a chunk starts, and `operand` of the bit at
+/// which it starts. The order is not that of the keys, so the updates must commute.
 #[inline(always)]
 pub fn update(
     table: &mut [u8],
     k: u32,
     probes: &dyn Probes,
     digests: &[u64],
-    update: impl Fn(&mut u8, u32),
+    operand: impl Fn(u64) -> u64,
+    update: impl Fn(&mut u8, u8),
 ) {
-    let [mut keys, mut room] = [const { Buffer::<u64, CHUNK>::new() }; 2];
+    let [mut keys, mut bits] = [const { Buffer::<u64, CHUNK>::new() }; 2];
+    let mut operands = Buffer::<u8, CHUNK>::new();
     let keys = keys.scratch().generate(digests.len(), |key| key as u64);
     for probe in 0..k {
-        let bits = probes.bits(probe, keys, digests, room.scratch());
-        let mut rest = bits;
-        if outgrows_cache(table) {
-            let (first, later) = bits.split_at(bits.len().min(AHEAD));
-            first
-                .iter()
-                .for_each(|bit| window::prefetch(table, bit / 8));
-            for (bit, ahead) in bits.iter().zip(later) {
-                window::prefetch(table, ahead / 8);
-                update(&mut table[(bit / 8) as usize], (bit % 8) as u32);
-            }
-            rest = &bits[later.len()..];
-        }
-        for bit in rest {
-            update(&mut table[(bit / 8) as usize], (bit % 8) as u32);
-        }
+        let bits = probes.bits(probe, keys, digests, bits.scratch());
+        let operands = operands.scratch().map(bits, |bit| operand(bit % 8) as u8);
+        gather::update_bytes(table, bits, operands, &update);
     }
 }

@@ -6,9 +6,7 @@ pub const SLACK: u64 = 7;
 /// The eight bytes at `offset`.
 #[inline(always)]
 pub fn word_at(table: &[u8], offset: usize) -> u64 {
-    // Slicing by windows makes the bounds check one comparison.
-    let window = table.array_windows::<8>().nth(offset);
-    u64::from_le_bytes(*window.expect("an offset within the table"))
+    u64::from_le_bytes(table[offset..offset + 8].try_into().expect("eight bytes"))
 }
 
 #[inline(always)]

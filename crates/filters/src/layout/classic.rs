@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::{Combine, Layout, Lookup, NeverFull, SetsBits, Store};
 use crate::config::Demand;
 use crate::hash::HashFunction;
-use crate::kernel::batch::CHUNK;
+use crate::kernel::batch::{CHUNK, LEAST_STAGED};
 use crate::kernel::mix::{GOLDEN, reduce};
 use crate::kernel::rounds::{self, ByIndex, Probes, Test};
 use crate::kernel::window;
@@ -69,7 +69,7 @@ pub fn insert_chunk(
     probes: &dyn Probes,
     digests: &[u64],
 ) {
-    crate::simd::dispatch!(level, _ => rounds::update(table, k, probes, digests, |byte, bit| *byte |= 1 << bit));
+    crate::simd::dispatch!(level, _ => rounds::update(table, k, probes, digests, |bit| 1 << bit, |byte, mask| *byte |= mask));
 }
 
 #[inline(always)]
@@ -237,6 +237,12 @@ impl Lookup for Classic {
         keys: &[K],
         answers: &mut [bool],
     ) {
+        if keys.len() < LEAST_STAGED {
+            for (answer, key) in answers.iter_mut().zip(keys) {
+                *answer = self.contains(keying, table, key);
+            }
+            return;
+        }
         for (keys, answers) in keys.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
             self.with_probes(keying, keys, |probes, digests| {
                 contains_chunk(keying.simd, table, self.grid.k, probes, digests, answers);
@@ -265,6 +271,11 @@ impl Store for Classic {
         table: &mut [u8],
         keys: &[K],
     ) -> usize {
+        if keys.len() < LEAST_STAGED {
+            keys.iter()
+                .for_each(|key| _ = self.insert(keying, table, key));
+            return keys.len();
+        }
         for keys in keys.chunks(CHUNK) {
             self.with_probes(keying, keys, |probes, digests| {
                 insert_chunk(keying.simd, table, self.grid.k, probes, digests);

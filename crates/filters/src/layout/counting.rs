@@ -79,7 +79,7 @@ impl Layout for Counting {
 }
 
 impl LookupKernel for Counting {
-    const PREFETCHES_ITSELF: bool = true;
+    const STAGED: bool = true;
 
     #[inline(always)]
     fn prefetch(&self, table: &[u8], digest: u64) {
@@ -113,8 +113,9 @@ impl StoreKernel for Counting {
 
     fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
         let probes = self.0.probes(level, COUNTER_BITS, 0);
-        let update = |byte: &mut u8, bit| count_up(byte, u64::from(bit / COUNTER_BITS));
-        dispatch!(level, _ => rounds::update(table, self.0.k, &probes, digests, update));
+        let half = |bit| bit / u64::from(COUNTER_BITS);
+        let update = |byte: &mut u8, half: u8| count_up(byte, half.into());
+        dispatch!(level, _ => rounds::update(table, self.0.k, &probes, digests, half, update));
         digests.len()
     }
 }

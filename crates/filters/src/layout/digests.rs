@@ -9,8 +9,9 @@ use crate::keying::Keying;
 use crate::{Full, Inserted, Key, SimdLevel};
 
 pub trait LookupKernel: Layout {
-    /// Set where the chunk kernels prefetch for themselves.
-    const PREFETCHES_ITSELF: bool = false;
+    /// Set where the chunk kernels work in stages. They then prefetch for themselves, and need a
+    /// few dozen keys to pay for their set-up.
+    const STAGED: bool = false;
 
     /// Starts loading what a key touches.
     fn prefetch(&self, table: &[u8], digest: u64);
@@ -32,6 +33,9 @@ pub trait StoreKernel: LookupKernel {
 }
 
 pub trait RemoveKernel: StoreKernel {
+    /// Cleared where [`take_chunk`](Self::take_chunk) prefetches for itself.
+    const NEEDS_PREFETCH: bool = true;
+
     /// Returns whether the key was found.
     fn take(&self, level: SimdLevel, table: &mut [u8], digest: u64) -> bool;
 
@@ -56,12 +60,19 @@ impl<L: LookupKernel> Lookup for L {
         keys: &[K],
         answers: &mut [bool],
     ) {
+        let by_key = L::STAGED && keys.len() < batch::LEAST_STAGED;
         let mut pass = TablePass {
-            prefetches: !L::PREFETCHES_ITSELF,
+            prefetches: !L::STAGED || by_key,
             layout: self,
             table,
             kernel: |layout: &mut &L, table: &mut &[u8], range: Range<usize>, digests: &[u64]| {
-                layout.probe_chunk(keying.simd, table, digests, &mut answers[range]);
+                if by_key {
+                    for (answer, &digest) in answers[range].iter_mut().zip(digests) {
+                        *answer = layout.probe(keying.simd, table, digest);
+                    }
+                } else {
+                    layout.probe_chunk(keying.simd, table, digests, &mut answers[range]);
+                }
                 ControlFlow::Continue(())
             },
         };
@@ -87,13 +98,19 @@ impl<L: StoreKernel> Store for L {
         table: &mut [u8],
         keys: &[K],
     ) -> usize {
+        let by_key = L::STAGED && keys.len() < batch::LEAST_STAGED;
         let mut accepted = 0;
         let mut pass = TablePass {
-            prefetches: !L::PREFETCHES_ITSELF,
+            prefetches: !L::STAGED || by_key,
             layout: self,
             table,
             kernel: |layout: &mut &mut L, table: &mut &mut [u8], range: Range<_>, digests: &[_]| {
-                accepted += layout.add_chunk(keying.simd, table, digests);
+                accepted += if by_key {
+                    let added = |&&digest: &&u64| layout.add(keying.simd, table, digest).is_ok();
+                    digests.iter().take_while(added).count()
+                } else {
+                    layout.add_chunk(keying.simd, table, digests)
+                };
                 if accepted == range.end {
                     ControlFlow::Continue(())
                 } else {
@@ -119,7 +136,7 @@ pub fn remove_batch<L: RemoveKernel, H: HashFunction, K: Key>(
 ) -> usize {
     let mut found = 0;
     let mut pass = TablePass {
-        prefetches: true,
+        prefetches: L::NEEDS_PREFETCH,
         layout,
         table,
         kernel: |layout: &mut &L, table: &mut &mut [u8], _, digests: &[u64]| {

@@ -226,15 +226,17 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
         };
         let blocks = table.as_chunks::<BYTES>().0;
         let first_salts = pairs::both(u32x8::load_array_ref(simd, lines.salts(0)));
-        with_groups!(lines, groups => pairs::answer(digests, answers, #[inline(always)] |[a, b]| {
+        with_groups!(lines, groups => pairs::answer(digests, answers, #[inline(always)] |pair @ &[a, b]| {
             let both = [block::load(simd, &blocks[lines.block(a)]), block::load(simd, &blocks[lines.block(b)])];
             let mut empty = mask32x16::splat(simd, false);
             for group in 0..groups {
-                let salts = match group {
-                    0 => first_salts,
-                    _ => pairs::both(u32x8::load_array_ref(simd, lines.salts(group))),
+                let products = match group {
+                    0 => first_salts * pairs::splat(simd, pair),
+                    _ => {
+                        let seeds = [seed(a, group).into(), seed(b, group).into()];
+                        pairs::both(u32x8::load_array_ref(simd, lines.salts(group))) * pairs::splat(simd, &seeds)
+                    }
                 };
-                let products = salts * pairs::splat(simd, [seed(a, group), seed(b, group)]);
                 let bits = (products >> Self::SHIFT) & Self::CELL_START;
                 let cells = block::words_of_pair(simd, both, bits >> 5) >> (bits & 31);
                 empty |= (cells & Self::CELL).simd_eq(0);

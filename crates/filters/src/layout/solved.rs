@@ -2,7 +2,7 @@
 
 use super::digests::LookupKernel;
 use crate::config::{Demand, Goal};
-use crate::kernel::mix::{GOLDEN, mix};
+use crate::kernel::mix::{GOLDEN, mix, reduce};
 use crate::model::sizing::unreachable_rate;
 use crate::model::with_hash_floor;
 use crate::saved::Params;
@@ -112,14 +112,13 @@ pub fn sized<L: Solved>(Demand { keys, goal, .. }: Demand) -> Result<L, Error> {
     L::attempt(keys, width, 0)
 }
 
-/// Fills `sorted` with each digest's hash, in order of their top `bits` bits. Keys that touch
-/// the same stretch of the table then come together.
+/// Fills `sorted` with each digest's hash, in order of which of `groups` equal ranges it is in, and
+/// returns where each group ends. Keys that touch one stretch of the table then come together.
 #[inline(always)]
-pub fn group_by_top_bits(equations: Equations, digests: &[u64], bits: u32, sorted: &mut [u64]) {
-    let group = |hash: u64| (hash >> 1 >> (63 - bits)) as usize;
-    let mut next = vec![0; 1 << bits];
+pub fn group(equations: Equations, digests: &[u64], groups: u64, sorted: &mut [u64]) -> Vec<usize> {
+    let mut next = vec![0; groups as usize];
     for &digest in digests {
-        next[group(equations.rehash(digest))] += 1;
+        next[reduce(equations.rehash(digest), groups) as usize] += 1;
     }
     let mut start = 0;
     for count in &mut next {
@@ -127,8 +126,9 @@ pub fn group_by_top_bits(equations: Equations, digests: &[u64], bits: u32, sorte
     }
     for &digest in digests {
         let hash = equations.rehash(digest);
-        let slot = &mut next[group(hash)];
-        sorted[*slot] = hash;
-        *slot += 1;
+        let place = &mut next[reduce(hash, groups) as usize];
+        sorted[*place] = hash;
+        *place += 1;
     }
+    next
 }

@@ -70,10 +70,10 @@ impl SplitBlock {
             digests,
             answers,
             #[inline(always)]
-            |[a, b]| {
+            |pair @ &[a, b]| {
                 let words = load(simd, self.block_of(table, a))
                     .combine(load(simd, self.block_of(table, b)));
-                let bits = (salts * pairs::splat(simd, [a as u32, b as u32])) >> 27;
+                let bits = (salts * pairs::splat(simd, pair)) >> 27;
                 ((words >> bits) & 1).simd_eq(0)
             },
         );

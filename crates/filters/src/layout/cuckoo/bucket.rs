@@ -2,9 +2,9 @@
 //! is the smaller number.
 
 use std::hint::select_unpredictable;
-use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
+use std::ops::{BitAnd, BitOr, BitXor, Not, Range, Shl, Shr};
 
-use super::Cuckoo;
+use super::{Cuckoo, Home};
 
 pub const SLOTS: u32 = 4;
 
@@ -24,6 +24,7 @@ pub trait Word:
     fn read(bytes: &[u8]) -> Self;
     fn write(self, bytes: &mut [u8]);
     fn low_u32(self) -> u32;
+    fn minus(self, other: Self) -> Self;
 }
 
 macro_rules! words {
@@ -33,17 +34,22 @@ macro_rules! words {
 
             #[inline(always)]
             fn read(bytes: &[u8]) -> Self {
-                Self::from_le_bytes(*bytes.first_chunk().expect("slack after the last bucket"))
+                Self::from_le_bytes(bytes.try_into().expect("one word"))
             }
 
             #[inline(always)]
             fn write(self, bytes: &mut [u8]) {
-                bytes[..size_of::<Self>()].copy_from_slice(&self.to_le_bytes());
+                bytes.copy_from_slice(&self.to_le_bytes());
             }
 
             #[inline(always)]
             fn low_u32(self) -> u32 {
                 self as u32
+            }
+
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                self.wrapping_sub(other)
             }
         }
     )*};
@@ -65,9 +71,15 @@ fn low<W: Word>(bits: u32) -> W {
 
 impl<W: Word> Bucket<W> {
     #[inline(always)]
+    fn window(first_bit: u64) -> Range<usize> {
+        let start = (first_bit / 8) as usize;
+        start..start + size_of::<W>()
+    }
+
+    #[inline(always)]
     pub fn read(layout: Cuckoo, table: &[u8], index: u32) -> Self {
         let (first_bit, width) = (layout.first_bit(index), layout.width);
-        let window = W::read(&table[(first_bit / 8) as usize..]);
+        let window = W::read(&table[Self::window(first_bit)]);
         let slots = window >> (first_bit % 8) as u32 & low(SLOTS * width);
         Self {
             first_bit,
@@ -77,21 +89,34 @@ impl<W: Word> Bucket<W> {
     }
 
     #[inline(always)]
+    pub fn of(layout: Cuckoo, table: &[u8], home: Home) -> (Self, Self) {
+        (
+            Self::read(layout, table, home.first),
+            Self::read(layout, table, home.second),
+        )
+    }
+
+    #[inline(always)]
     fn write(self, table: &mut [u8], slots: W) {
-        let bytes = &mut table[(self.first_bit / 8) as usize..];
+        let bytes = &mut table[Self::window(self.first_bit)];
         (W::read(bytes) ^ (self.slots ^ slots) << (self.first_bit % 8) as u32).write(bytes);
     }
 
-    /// Adds a fingerprint to the emptier of two buckets, which must not be full.
+    /// Gives `slots` to this bucket if `here`, and otherwise to `other`.
     ///
     /// Both are written, one unchanged: were the address to depend on what was read, the next
     /// key's loads would wait for it.
     #[inline(always)]
+    fn write_either(self, other: Self, table: &mut [u8], here: bool, slots: W) {
+        self.write(table, select_unpredictable(here, slots, self.slots));
+        other.write(table, select_unpredictable(here, other.slots, slots));
+    }
+
+    /// Adds a fingerprint to the emptier of two buckets, which must not be full.
+    #[inline(always)]
     pub fn push_to_emptier(self, other: Self, table: &mut [u8], fingerprint: u32) {
-        let here = self.slots <= other.slots;
         let pushed = self.slots.min(other.slots) << self.width | fingerprint.into();
-        self.write(table, select_unpredictable(here, pushed, self.slots));
-        other.write(table, select_unpredictable(here, other.slots, pushed));
+        self.write_either(other, table, self.slots <= other.slots, pushed);
     }
 
     #[inline(always)]
@@ -104,12 +129,20 @@ impl<W: Word> Bucket<W> {
         (self.slots >> (slot * self.width) & low(self.width)).low_u32()
     }
 
-    /// A bit for each slot that holds `fingerprint`.
+    /// The lowest bit of the lowest slot that holds `fingerprint`, or zero.
     #[inline(always)]
-    pub fn slots_holding(self, fingerprint: u32) -> u32 {
-        (0..SLOTS).fold(0, |found, slot| {
-            found | u32::from(self.fingerprint(slot) == fingerprint) << slot
-        })
+    fn first_holding(self, fingerprint: u32) -> W {
+        let in_each_slot = |value: W| {
+            let twice = value | value << self.width;
+            twice | twice << (2 * self.width)
+        };
+        let (ones, difference) = (
+            in_each_slot(1.into()),
+            self.slots ^ in_each_slot(fingerprint.into()),
+        );
+        // A borrow can flag slots above a true match, but the lowest flag is always true.
+        let flags = (difference.minus(ones) & !difference) >> (self.width - 1) & ones;
+        flags & W::from(0).minus(flags)
     }
 
     /// Adds a fingerprint to a bucket that is not full.
@@ -124,17 +157,26 @@ impl<W: Word> Bucket<W> {
         self.write(table, self.slots ^ change << (slot * self.width));
     }
 
-    /// Takes out one copy of `fingerprint` and closes the gap. Returns whether there was one.
+    /// Takes one copy of `fingerprint` out of one of two buckets, and closes the gap. Returns
+    /// whether there was one.
     #[inline(always)]
-    pub fn remove(self, table: &mut [u8], fingerprint: u32) -> bool {
-        let holding = self.slots_holding(fingerprint);
-        if holding != 0 {
-            let from_gap = !W::from(0) << (holding.trailing_zeros() * self.width);
-            self.write(
-                table,
-                self.slots & !from_gap | self.slots >> self.width & from_gap,
-            );
+    pub fn remove_from_either(self, other: Self, table: &mut [u8], fingerprint: u32) -> bool {
+        let (none, own) = (W::from(0), self.first_holding(fingerprint));
+        let here = own != none;
+        let gap = select_unpredictable(here, own, other.first_holding(fingerprint));
+        if gap == none {
+            return false;
         }
-        holding != 0
+        let (slots, from_gap) = (
+            select_unpredictable(here, self.slots, other.slots),
+            none.minus(gap),
+        );
+        self.write_either(
+            other,
+            table,
+            here,
+            slots & !from_gap | slots >> self.width & from_gap,
+        );
+        true
     }
 }

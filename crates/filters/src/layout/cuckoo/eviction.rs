@@ -13,9 +13,16 @@ const NEAR_BUCKETS: usize = 2 + 8 + 32 + 128;
 /// At 95% load about one bucket in eight has room, so this many are never all full by chance.
 const FAR_BUCKETS: usize = 4096;
 
-/// Puts the key in, moving others aside, or returns `false`.
+/// Puts a fingerprint into its bucket `first` or its other one, moving others aside, or returns
+/// `false`.
 #[inline(never)]
-pub fn make_room<W: Word>(layout: Cuckoo, table: &mut [u8], home: Home) -> bool {
+pub fn make_room<W: Word>(layout: Cuckoo, table: &mut [u8], fingerprint: u32, first: u32) -> bool {
+    let second = layout.alternate(first, fingerprint);
+    let home = Home {
+        fingerprint,
+        first,
+        second,
+    };
     search::<W, NEAR_BUCKETS>(layout, table, home) || search_far::<W>(layout, table, home)
 }
 
@@ -32,12 +39,13 @@ fn search<W: Word, const LIMIT: usize>(layout: Cuckoo, table: &mut [u8], home: H
     const ROOTS: usize = 2;
     let read = |table: &[u8], index| Bucket::<W>::read(layout, table, index);
     let mut full = ArrayVec::<u32, LIMIT>::new();
-    full.extend(home.buckets);
+    full.push(home.first);
+    full.push(home.second);
     for parent in (0..LIMIT).step_by(ROOTS) {
         let Some(&[first, second]) = full.get(parent..parent + ROOTS) else {
             break;
         };
-        let parents = [first, second].map(|index| (index, read(table, index)));
+        let parents = [(first, read(table, first)), (second, read(table, second))];
         let mut alternates = [0; ROOTS * SLOTS as usize];
         let mut with_room = 0u32;
         for (child, alternate) in alternates.iter_mut().enumerate() {

@@ -1,21 +1,18 @@
 //! The cuckoo filter: a short fingerprint of each key, in one of two buckets of four.
 
 mod bucket;
+mod chunks;
 mod eviction;
 mod sizing;
-
-use fearless_simd::Simd;
 
 use self::bucket::{Bucket, SLOTS};
 use super::Layout;
 use super::digests::{LookupKernel, RemoveKernel, StoreKernel};
 use crate::config::Demand;
-use crate::kernel::batch::CHUNK;
-use crate::kernel::mix::{low_bits, reduce, reduce_in_lanes};
-use crate::kernel::{gather, window};
+use crate::kernel::mix::{low_bits, reduce};
+use crate::kernel::window;
 use crate::model::{occupancy, with_hash_floor};
 use crate::saved::Params;
-use crate::scratch::Buffer;
 use crate::simd::dispatch;
 use crate::{Error, Full, Inserted, SimdLevel, Usage};
 
@@ -57,7 +54,8 @@ pub struct Cuckoo {
 #[derive(Clone, Copy)]
 struct Home {
     fingerprint: u32,
-    buckets: [u32; 2],
+    first: u32,
+    second: u32,
 }
 
 /// Runs `$body` with `$word` the narrowest integer that holds a bucket.
@@ -92,7 +90,8 @@ impl Cuckoo {
         let first = first as u32;
         Home {
             fingerprint,
-            buckets: [first, self.alternate(first, fingerprint)],
+            first,
+            second: self.alternate(first, fingerprint),
         }
     }
 
@@ -128,7 +127,7 @@ impl Cuckoo {
 
     #[inline(always)]
     fn holds(self, table: &[u8], home: Home) -> bool {
-        let [first, second] = home.buckets.map(|bucket| self.first_bit(bucket));
+        let (first, second) = (self.first_bit(home.first), self.first_bit(home.second));
         let matches = |bit| self.matches(window::bits_at(table, bit), home.fingerprint);
         let mut found = matches(first) | matches(second);
         if self.width > NARROW_BITS {
@@ -138,99 +137,27 @@ impl Cuckoo {
         found != 0
     }
 
-    /// In stages, so that all but the loads are vector work.
-    #[inline(always)]
-    fn probe_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let mut homes = Homes::new();
-        let (fingerprints, [firsts, seconds]) = homes.of(self, digests);
-        let [mut bit_room, mut word_room] = [const { Buffer::<u64, CHUNK>::new() }; 2];
-        answers.fill(false);
-        for half in 0..self.width.div_ceil(NARROW_BITS) {
-            let offset = u64::from(half * 2 * self.width);
-            for buckets in [firsts, seconds] {
-                let bits = &*bit_room
-                    .scratch()
-                    .map(buckets, |&bucket| self.first_bit(bucket) + offset);
-                let words = gather::words(table, bits, word_room.scratch());
-                let keys = fingerprints.iter().zip(words.iter().zip(bits));
-                for (answer, (&fingerprint, (word, bit))) in answers.iter_mut().zip(keys) {
-                    *answer |= self.matches(word >> (bit % 8), fingerprint) != 0;
-                }
-            }
-        }
-    }
-
     /// Puts a key in the emptier of its buckets, which puts off evictions.
     #[inline(always)]
     fn place<W: bucket::Word>(self, table: &mut [u8], home: Home) -> bool {
-        let [first, second] = home
-            .buckets
-            .map(|index| Bucket::<W>::read(self, table, index));
+        let (first, second) = Bucket::<W>::of(self, table, home);
         if first.is_full() & second.is_full() {
-            return eviction::make_room::<W>(self, table, home);
+            return eviction::make_room::<W>(self, table, home.fingerprint, home.first);
         }
         first.push_to_emptier(second, table, home.fingerprint);
         true
     }
 
     #[inline(always)]
-    fn place_chunk<S: Simd, W: bucket::Word>(
-        self,
-        simd: Option<S>,
-        table: &mut [u8],
-        digests: &[u64],
-    ) -> usize {
-        if simd.is_none() {
-            let placed = |&&digest: &&u64| self.place::<W>(table, self.home(digest));
-            return digests.iter().take_while(placed).count();
-        }
-        let mut homes = Homes::new();
-        let (fingerprints, [firsts, seconds]) = homes.of(self, digests);
-        for (placed, ((&fingerprint, &first), &second)) in
-            fingerprints.iter().zip(firsts).zip(seconds).enumerate()
-        {
-            let buckets = [first, second];
-            if !self.place::<W>(
-                table,
-                Home {
-                    fingerprint,
-                    buckets,
-                },
-            ) {
-                return placed;
-            }
-        }
-        digests.len()
-    }
-}
-
-/// Room for the homes of a chunk, one array for each field.
-struct Homes([Buffer<u32, CHUNK>; 3]);
-
-impl Homes {
-    #[inline(always)]
-    fn new() -> Self {
-        Self([const { Buffer::new() }; 3])
+    fn unplace<W: bucket::Word>(self, table: &mut [u8], home: Home) -> bool {
+        let (first, second) = Bucket::<W>::of(self, table, home);
+        first.remove_from_either(second, table, home.fingerprint)
     }
 
-    /// The fingerprints, and the two buckets, of `digests`.
     #[inline(always)]
-    fn of(&mut self, layout: Cuckoo, digests: &[u64]) -> (&[u32], [&[u32]; 2]) {
-        let home =
-            move |&digest: &u64| layout.home_from(digest, reduce_in_lanes(digest, layout.buckets));
-        let [fingerprints, firsts, seconds] = &mut self.0;
-        let fingerprints = &*fingerprints
-            .scratch()
-            .map(digests, |digest| home(digest).fingerprint);
-        let firsts = &*firsts
-            .scratch()
-            .map(digests, |digest| home(digest).buckets[0]);
-        let seconds = seconds
-            .scratch()
-            .zip(firsts, fingerprints, |&first, &fingerprint| {
-                layout.alternate(first, fingerprint)
-            });
-        (fingerprints, [firsts, seconds])
+    fn prefetch_buckets(self, table: &[u8], first: u32, second: u32) {
+        window::prefetch(table, self.first_bit(first) / 8);
+        window::prefetch(table, self.first_bit(second) / 8);
     }
 }
 
@@ -276,11 +203,12 @@ impl Layout for Cuckoo {
 }
 
 impl LookupKernel for Cuckoo {
+    const STAGED: bool = true;
+
     #[inline(always)]
     fn prefetch(&self, table: &[u8], digest: u64) {
-        for bucket in self.home(digest).buckets {
-            window::prefetch(table, self.first_bit(bucket) / 8);
-        }
+        let home = self.home(digest);
+        self.prefetch_buckets(table, home.first, home.second);
     }
 
     #[inline(always)]
@@ -310,19 +238,23 @@ impl StoreKernel for Cuckoo {
 
     fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
         let layout = *self;
-        with_word!(layout, Word => dispatch!(level, simd => layout.place_chunk::<_, Word>(simd, table, digests)))
+        with_word!(layout, Word => dispatch!(level, _ => layout.update_chunk::<true>(table, digests, #[inline(always)] |table, home| layout.place::<Word>(table, home))))
     }
 }
 
 impl RemoveKernel for Cuckoo {
+    const NEEDS_PREFETCH: bool = false;
+
     #[inline(always)]
     fn take(&self, _: SimdLevel, table: &mut [u8], digest: u64) -> bool {
-        let home = self.home(digest);
-        with_word!(self, Word => {
-            let [first, second] = home.buckets.map(|index| Bucket::<Word>::read(*self, table, index));
-            let in_first = first.slots_holding(home.fingerprint) != 0;
-            std::hint::select_unpredictable(in_first, first, second).remove(table, home.fingerprint)
-        })
+        with_word!(self, Word => self.unplace::<Word>(table, self.home(digest)))
+    }
+
+    fn take_chunk(&self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
+        let layout = *self;
+        with_word!(layout, Word => dispatch!(level, _ => {
+        layout.update_chunk::<false>(table, digests, #[inline(always)] |table, home| layout.unplace::<Word>(table, home))
+               }))
     }
 }
 

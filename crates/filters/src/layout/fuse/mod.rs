@@ -207,6 +207,8 @@ impl Solved for Fuse {
 }
 
 impl LookupKernel for Fuse {
+    const STAGED: bool = true;
+
     #[inline(always)]
     fn prefetch(&self, table: &[u8], digest: u64) {
         for slot in self.slots_of(self.equations.rehash(digest)) {

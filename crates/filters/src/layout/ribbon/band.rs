@@ -6,7 +6,7 @@ use super::{BLOCK, LANES, Ribbon};
 use crate::Error;
 use crate::kernel::window;
 use crate::layout::Layout;
-use crate::layout::solved::group_by_top_bits;
+use crate::layout::solved::group;
 use crate::table::Table;
 
 /// A group's rows fit in L2, and within it keys come at random, which keeps eliminations short.
@@ -27,8 +27,12 @@ pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
     let rows: &mut [u128] = cast_slice_mut(&mut rows);
     let sums: &mut [u32] = cast_slice_mut(&mut sums);
 
-    let group_bits = (slots / SLOTS_A_GROUP).next_power_of_two().ilog2();
-    group_by_top_bits(layout.equations, digests, group_bits, hashes);
+    group(
+        layout.equations,
+        digests,
+        slots.div_ceil(SLOTS_A_GROUP),
+        hashes,
+    );
     for &hash in &*hashes {
         let mut slot = layout.start(hash) as usize;
         let mut row = Ribbon::coefficients(hash);

@@ -3,6 +3,8 @@
 //! Each position holds one bit for every slice, so a lookup ANDs k words instead of probing each
 //! slice in turn.
 
+mod time;
+
 use std::time::Duration;
 
 use super::digests::{LookupKernel, StoreKernel};
@@ -10,7 +12,6 @@ use super::grid::Grid;
 use super::{Layout, NeverFull, classic};
 use crate::config::{Demand, Goal};
 use crate::error::require;
-use crate::hash::HashFunction;
 use crate::kernel::mix::low_bits;
 use crate::kernel::rounds::Test;
 use crate::kernel::{rounds, window};
@@ -18,12 +19,12 @@ use crate::model::either;
 use crate::saved::Params;
 use crate::simd::dispatch;
 use crate::table::LINE;
-use crate::{Error, Full, Inserted, Key, MAX_CAPACITY, RotatingBloom, SimdLevel, Usage};
+use crate::{Error, Full, Inserted, MAX_CAPACITY, SimdLevel, Usage};
 
 /// With the slice being filled, the ring then has a bit for each in one word.
 const MAX_SLICES: u32 = 63;
 
-/// The settings of a [`RotatingBloom`].
+/// The settings of a [`RotatingBloom`](crate::RotatingBloom).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RotatingOptions {
     /// The slices that the window is cut into, from 1 to 63; 8 by default. The ring holds one
@@ -290,7 +291,7 @@ impl Layout for Rotating {
 }
 
 impl LookupKernel for Rotating {
-    const PREFETCHES_ITSELF: bool = true;
+    const STAGED: bool = true;
 
     #[inline(always)]
     fn prefetch(&self, table: &[u8], digest: u64) {
@@ -344,35 +345,3 @@ impl StoreKernel for Rotating {
 }
 
 impl NeverFull for Rotating {}
-
-impl<H: HashFunction> RotatingBloom<H> {
-    /// Tells the filter the time, and forgets the slices that have left the window by then.
-    ///
-    /// `now` counts from any fixed moment; the Unix epoch serves across restarts. A gap of any
-    /// length is fine, and a time before the last one given changes nothing. A filter that
-    /// rotates by count ignores the time.
-    #[inline]
-    pub fn advance_to(&mut self, now: Duration) {
-        let Clock::Time { nanos, tick } = &mut self.layout.clock else {
-            return;
-        };
-        let reached = u64::try_from(now.as_nanos() / u128::from(*nanos)).unwrap_or(u64::MAX);
-        let last = tick.unwrap_or(reached);
-        *tick = Some(reached.max(last));
-        for _ in 0..reached.saturating_sub(last).min(self.layout.ring().into()) {
-            self.layout.rotate(self.keying.simd, &mut self.table);
-        }
-    }
-
-    /// [`advance_to`](Self::advance_to), then insert.
-    #[inline]
-    pub fn insert_at(&mut self, key: impl Key, now: Duration) -> Inserted {
-        self.advance_to(now);
-        crate::Insert::insert(self, key)
-    }
-
-    /// How full each slice is, newest first. An overfull one has `over_capacity` set.
-    pub fn slices(&self) -> Vec<Usage> {
-        self.layout.slice_usage(&self.table).collect()
-    }
-}

@@ -1,0 +1,167 @@
+//! The capacity and rate of each layer of a scalable filter.
+
+use crate::config::{Demand, Goal};
+use crate::error::require;
+use crate::layout::Layout;
+use crate::layout::blocked::{Blocked, BlockedOptions};
+use crate::model::either;
+use crate::{Error, MAX_CAPACITY};
+
+/// The settings of a [`ScalableBloom`](crate::ScalableBloom).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ScalableOptions {
+    /// The first layer's capacity, if it is to be smaller than the config's.
+    pub initial: Option<u64>,
+    /// Each layer's capacity over the last one's, from 1.25 to 16; 2 by default. A larger factor
+    /// gives fewer layers to probe, and more unused memory after each step.
+    pub growth: f64,
+    /// Each layer's rate over the last one's, from 0.5 to 0.99; 0.85 by default. A higher ratio
+    /// spends more on the first layers and less on the later, larger ones.
+    pub tightening: f64,
+}
+
+impl Default for ScalableOptions {
+    fn default() -> Self {
+        Self {
+            initial: None,
+            growth: 2.0,
+            tightening: 0.85,
+        }
+    }
+}
+
+/// The capacity and rate of every layer to come.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    pub initial: u64,
+    pub growth: f64,
+    pub tightening: f64,
+    /// For all layers together.
+    pub rate: f64,
+}
+
+impl Schedule {
+    pub fn checked(self) -> Result<Self, Error> {
+        let Self {
+            initial,
+            growth,
+            tightening,
+            rate,
+        } = self;
+        require(
+            (1..=MAX_CAPACITY).contains(&initial),
+            "initial",
+            initial,
+            "from 1 to 2^40",
+        )?;
+        require(
+            (1.25..=16.0).contains(&growth),
+            "growth",
+            growth,
+            "from 1.25 to 16",
+        )?;
+        require(
+            (0.5..=0.99).contains(&tightening),
+            "tightening",
+            tightening,
+            "from 0.5 to 0.99",
+        )?;
+        require(
+            rate > 0.0 && rate < 1.0,
+            "the rate",
+            rate,
+            "above 0 and below 1",
+        )?;
+        Ok(self)
+    }
+
+    pub fn new(demand: Demand, options: &ScalableOptions) -> Result<Self, Error> {
+        let with_rate = |rate| Self {
+            initial: options
+                .initial
+                .map_or(demand.keys, |initial| initial.min(demand.keys)),
+            growth: options.growth,
+            tightening: options.tightening,
+            rate,
+        };
+        let budget = match demand.goal {
+            Goal::Rate(rate) => return with_rate(rate).checked(),
+            Goal::Bits(bits) => bits,
+        };
+        let fits = |log_rate: f64| {
+            let layers = with_rate(log_rate.exp()).layers_for(demand.keys);
+            layers.is_ok_and(|layers| {
+                layers.iter().map(|layer| layer.layout.bits()).sum::<u64>() <= budget
+            })
+        };
+        let (mut too_strict, mut loose_enough) = (1e-12f64.ln(), 0.999f64.ln());
+        with_rate(loose_enough.exp()).checked()?;
+        if !fits(loose_enough) {
+            let keys = demand.keys;
+            return Err(Error::Unreachable(format!(
+                "{budget} bits cannot hold the layers for {keys} keys"
+            )));
+        }
+        for _ in 0..20 {
+            let middle = too_strict.midpoint(loose_enough);
+            *if fits(middle) {
+                &mut loose_enough
+            } else {
+                &mut too_strict
+            } = middle;
+        }
+        Ok(with_rate(loose_enough.exp()))
+    }
+
+    /// The layers' rates are a geometric series that sums to the whole filter's.
+    pub fn layer(self, index: usize) -> Result<Shape, Error> {
+        let keys = (self.initial as f64 * self.growth.powi(index as i32)).ceil() as u64;
+        let keys = keys.min(MAX_CAPACITY);
+        let rate = self.rate * (1.0 - self.tightening) * self.tightening.powi(index as i32);
+        let demand = Demand {
+            keys,
+            goal: Goal::Rate(rate),
+            k: None,
+        };
+        let layout = Blocked::sized(demand, &BlockedOptions::default())?;
+        Ok(Shape {
+            layout,
+            capacity: keys,
+        })
+    }
+
+    pub fn layers_for(self, keys: u64) -> Result<Vec<Shape>, Error> {
+        let (mut layers, mut capacity) = (Vec::new(), 0);
+        while capacity < keys {
+            let layer = self.layer(layers.len())?;
+            capacity += layer.capacity;
+            layers.push(layer);
+        }
+        Ok(layers)
+    }
+
+    /// The rate once `keys` keys have gone in; 1 if the layers cannot grow that far.
+    pub fn rate_with(self, keys: u64) -> f64 {
+        let mut left = keys;
+        self.layers_for(keys).map_or(1.0, |layers| {
+            layers.iter().fold(0.0, |rate, layer| {
+                // Keys that already look present are not stored again.
+                let offered = (layer.capacity as f64 / (1.0 - rate)) as u64;
+                let taken = offered.min(left);
+                left -= taken;
+                either(
+                    rate,
+                    layer
+                        .layout
+                        .rate((taken as f64 * (1.0 - rate)).round() as u64),
+                )
+            })
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub layout: Blocked,
+    pub capacity: u64,
+}
