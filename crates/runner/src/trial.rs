@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::keys::{CHUNK_KEYS, KeyBuffer, KeySet, KeySource, Side};
+use crate::kind::rough_seconds_per_key;
 use crate::quantity::Count;
 use crate::registry::{Call, Keys, Request, Subject, Variant};
 
@@ -74,6 +75,11 @@ impl<'a> Trial<'a> {
             filter: self.variant.build(&request)?,
             keys: self.source.split(self.members, seed(1))?,
         })
+    }
+
+    /// Making and hashing a string adds about a nanosecond a byte.
+    pub(crate) fn rough_seconds_per_key(&self, plan: &Plan) -> f64 {
+        rough_seconds_per_key(plan) + 1e-9 * self.request.mean_key_bytes.unwrap_or(0.0)
     }
 
     /// Whether replicas differ at all. A foreign format's hash has no seed, nor have counters.

@@ -16,7 +16,6 @@ use self::verdict::INTERVAL_RISK;
 pub use self::verdict::{VERDICT, Verdict};
 use crate::column::{Column, Scale};
 use crate::figures::Figures;
-use crate::kind::rough_seconds_per_key;
 use crate::trial::Trial;
 
 /// The first look ends when the interval is within this share of the rate.
@@ -109,7 +108,9 @@ pub(crate) fn measure_filled(
 pub fn rough_seconds(trial: &Trial, plan: &Plan, effort: Effort) -> f64 {
     let keys = 2 * trial.members * pool::first_filters(trial, plan) as u64;
     let probes = pool::first_probes(plan.rate(trial.members), effort.max_probes);
-    (keys + 2 * probes) as f64 * rough_seconds_per_key(plan)
+    // A third of the cells get a second look, at six times the probes.
+    let probes = (3 * probes).min(effort.max_probes);
+    (keys + probes) as f64 * trial.rough_seconds_per_key(plan)
 }
 
 impl Accuracy {

@@ -11,6 +11,8 @@ use crate::trial::{Replica, Trial};
 
 /// So few probes cost next to nothing, and make a high rate precise at once.
 const LEAST_PROBES: u64 = 500_000;
+/// Tiny filters differ so much that probes spent on only a few of them would be wasted.
+const LEAST_POOLED_KEYS: u64 = 8192;
 const MOST_FILTERS: usize = 16_384;
 
 // Budgets for building, in keys over all of a cell's filters.
@@ -185,7 +187,8 @@ fn build_cost(trial: &Trial, plan: &Plan) -> u64 {
 }
 
 pub fn first_filters(trial: &Trial, plan: &Plan) -> usize {
-    (FIRST_KEYS / build_cost(trial, plan)).clamp(1, ENOUGH_FILTERS as u64) as usize
+    let wanted = (LEAST_POOLED_KEYS / trial.members.max(1)).max(ENOUGH_FILTERS as u64);
+    (FIRST_KEYS / build_cost(trial, plan)).clamp(1, wanted) as usize
 }
 
 pub fn first_probes(model: Option<f64>, max_probes: u64) -> u64 {

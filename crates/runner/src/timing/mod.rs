@@ -15,7 +15,7 @@ use statrs::statistics::{Data, OrderStatistics};
 use self::lookups::Lookups;
 pub use self::shared::sample_shared;
 use crate::keys::{CHUNK_KEYS, Side};
-use crate::kind::{WrongAnswer, rough_seconds_per_key};
+use crate::kind::WrongAnswer;
 use crate::registry::Keys;
 use crate::trial::{Replica, Trial};
 
@@ -85,7 +85,7 @@ pub fn sample(trial: &Trial, round: u64) -> Result<Sample> {
 /// About how long [`sample`] takes.
 pub fn rough_seconds(trial: &Trial, plan: &Plan) -> f64 {
     let lookups = 3 * (LOOKUP_CHUNKS + 1) * LOOKUP_CHUNK_KEYS as u64;
-    (trial.members.max(LEAST_INSERTS) + lookups) as f64 * rough_seconds_per_key(plan)
+    (trial.members.max(LEAST_INSERTS) + lookups) as f64 * trial.rough_seconds_per_key(plan)
 }
 
 /// A full filter, and the nanoseconds that each of its keys took.
