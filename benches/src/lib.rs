@@ -2,4 +2,6 @@
 
 pub mod criterion;
 pub mod grid;
+#[cfg(doctest)]
+mod manual;
 pub mod peers;

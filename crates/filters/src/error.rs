@@ -56,10 +56,23 @@ pub enum Error {
 
 /// A refused insert. The filter holds what it held before the refused key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the filter has no room for this key: it is full, or holds the key too many times")]
+#[error(
+    "the filter has no room for this key: it is full, cannot grow, or holds the key too many times"
+)]
 pub struct Full {
     /// How many leading keys of the batch went in. Zero for a one-key call.
     pub accepted: usize,
+}
+
+impl Full {
+    /// The outcome of a batch of which `accepted` keys went in.
+    pub(crate) fn unless_all<K>(accepted: usize, keys: &[K]) -> Result<(), Self> {
+        if accepted < keys.len() {
+            Err(Self { accepted })
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// Fails with [`Error::Parameter`] unless `valid`.

@@ -82,31 +82,47 @@ impl<H: HashFunction> ExactSet<H> {
     }
 
     #[inline(always)]
-    fn add(&mut self, key: Encoded<'_>) -> Inserted {
+    fn add(&mut self, key: Encoded<'_>) -> Result<Inserted, Error> {
         let Keying { hash, seed, .. } = self.keying;
+        let keys = (self.words.len() + self.strings.len()) as u64;
+        let refused = || Error::OutOfMemory {
+            bytes: table_bytes(keys + 1, size_of::<u64>()),
+        };
         match key {
             Encoded::Int(key) | Encoded::Digest(key) => {
                 let hash = |&word: &u64| hash.hash_int(word, seed);
+                self.words.try_reserve(1, hash).map_err(|_| refused())?;
                 let Entry::Vacant(slot) = self.words.entry(hash(&key), |&word| word == key, hash)
                 else {
-                    return Inserted::MaybeSeen;
+                    return Ok(Inserted::MaybeSeen);
                 };
                 slot.insert(key);
             }
             Encoded::Bytes(key) => {
+                let mut room = 1;
+                // The room set aside for integers goes to strings if those come first.
+                if self.strings.capacity() == 0 && self.words.is_empty() {
+                    room = std::mem::take(&mut self.words).capacity().max(1);
+                }
+                self.strings
+                    .try_reserve(room, |held| hash.hash(held, seed))
+                    .map_err(|_| refused())?;
                 let entry = self.strings.entry(
                     hash.hash(key, seed),
                     |held| **held == *key,
                     |held| hash.hash(held, seed),
                 );
                 let Entry::Vacant(slot) = entry else {
-                    return Inserted::MaybeSeen;
+                    return Ok(Inserted::MaybeSeen);
                 };
-                slot.insert(key.into());
+                let mut copy = Vec::new();
+                copy.try_reserve_exact(key.len()).map_err(|_| refused())?;
+                copy.extend_from_slice(key);
+                slot.insert(copy.into());
                 self.string_bytes += key.len() as u64;
             }
         }
-        Inserted::DefinitelyNew
+        Ok(Inserted::DefinitelyNew)
     }
 }
 
@@ -179,25 +195,19 @@ impl<H: HashFunction> TryInsert for ExactSet<H> {
     #[inline(always)]
     fn try_insert(&mut self, key: impl Key) -> Result<Inserted, Full> {
         self.keying.note(&key);
-        Ok(key.encode(
+        key.encode(
             #[inline(always)]
-            |key| {
-                // The room set aside for integers goes to strings if those come first.
-                if matches!(key, Encoded::Bytes(_))
-                    && self.strings.capacity() == 0
-                    && self.words.is_empty()
-                {
-                    self.strings =
-                        HashTable::with_capacity(std::mem::take(&mut self.words).capacity());
-                }
-                self.add(key)
-            },
-        ))
+            |key| self.add(key),
+        )
+        .map_err(|_| Full { accepted: 0 })
     }
 
     fn try_insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Full> {
-        keys.iter()
-            .try_for_each(|key| self.try_insert(key).map(drop))
+        let accepted = keys
+            .iter()
+            .take_while(|key| self.try_insert(key).is_ok())
+            .count();
+        Full::unless_all(accepted, keys)
     }
 
     fn clear(&mut self) {
@@ -240,8 +250,7 @@ impl<H: HashFunction> Merge for ExactSet<H> {
     fn union_with(&mut self, other: &Self) -> Result<(), Error> {
         self.keying.require_same(&other.keying)?;
         self.keying.seen |= other.keying.seen;
-        other.keys().for_each(|key| _ = self.add(key));
-        Ok(())
+        other.keys().try_for_each(|key| self.add(key).map(drop))
     }
 
     fn intersect_with(&mut self, other: &Self) -> Result<(), Error> {
@@ -290,7 +299,7 @@ impl<H: HashFunction> Persist for ExactSet<H> {
         let mut text = loaded.bytes(bytes)?;
         let mut set = Self::empty(loaded.keying, loaded.capacity);
         for word in numbers.by_ref().take(words as usize) {
-            set.add(Encoded::Int(word));
+            set.add(Encoded::Int(word))?;
         }
         for length in numbers.take(strings as usize) {
             let key = usize::try_from(length)
@@ -298,7 +307,7 @@ impl<H: HashFunction> Persist for ExactSet<H> {
                 .and_then(|length| text.split_off(..length));
             set.add(Encoded::Bytes(key.ok_or_else(|| {
                 Error::Corrupt("a key runs past the end of the file".into())
-            })?));
+            })?))?;
         }
         Ok(set)
     }

@@ -117,10 +117,7 @@ impl<L: Store, H: HashFunction> TryInsert for TableFilter<L, H> {
             .insert_batch(&self.keying, &mut self.table, keys);
         self.keying.note_batch(&keys[..accepted]);
         self.inserts += accepted as u64;
-        if accepted < keys.len() {
-            return Err(Full { accepted });
-        }
-        Ok(())
+        Full::unless_all(accepted, keys)
     }
 
     fn clear(&mut self) {

@@ -122,7 +122,8 @@ pub trait Build: Sized {
     }
 }
 
-/// A filter that takes keys, and may refuse one. Only the cuckoo filter ever does.
+/// A filter that takes keys, and may refuse one: a cuckoo filter when it is full, and a filter that
+/// grows when it can get no more memory.
 pub trait TryInsert {
     /// Adds `key`, or changes nothing.
     fn try_insert(&mut self, key: impl Key) -> Result<Inserted, Full>;
@@ -134,19 +135,20 @@ pub trait TryInsert {
     fn clear(&mut self);
 }
 
-/// A filter that takes every key. Past its capacity its rate rises.
+/// A filter that takes every key. Past its capacity its rate rises, unless it grows.
+///
+/// Like `Vec::push`, these calls panic if a filter that grows cannot.
 pub trait Insert: TryInsert {
     /// Adds `key`.
     #[inline(always)]
     fn insert(&mut self, key: impl Key) -> Inserted {
-        self.try_insert(key).expect("this variant refuses no key")
+        self.try_insert(key).expect("the filter cannot grow")
     }
 
     /// Adds `keys`, several times faster than one by one.
     #[inline]
     fn insert_batch<K: Key>(&mut self, keys: &[K]) {
-        self.try_insert_batch(keys)
-            .expect("this variant refuses no key");
+        self.try_insert_batch(keys).expect("the filter cannot grow");
     }
 }
 

@@ -197,7 +197,8 @@ impl<'a> Case<'a> {
             let subject = self.filled(self.request, Keys::Ints(members), Call::Batch)?;
             let found = answers(&*subject, Keys::Ints(absent), Call::Batch);
             rates.push(found.iter().filter(|found| **found).count() as f64 / PROBES as f64);
-            let Some(predicted) = subject.model_rate() else {
+            let planned = self.variant.plan(self.request)?.rate(capacity);
+            let Some(predicted) = subject.model_rate().or(planned) else {
                 return Ok(());
             };
             model += predicted / FILTERS as f64;

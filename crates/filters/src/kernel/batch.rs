@@ -2,10 +2,10 @@
 
 use std::ops::{ControlFlow, Range};
 
-use crate::Key;
 use crate::hash::HashFunction;
 use crate::keying::Keying;
 use crate::scratch::Buffer;
+use crate::{Key, SimdLevel};
 
 /// The most digests that a kernel is given at once.
 pub const CHUNK: usize = 512;
@@ -27,6 +27,13 @@ pub fn outgrows_cache(table: &[u8]) -> bool {
 #[inline(always)]
 pub fn is_large(table_bytes: usize) -> bool {
     table_bytes > CACHED_BYTES
+}
+
+/// Whether inserting `keys` keys is quicker key by key than in stages. Without vectors, stages
+/// only add work, unless they have cache misses to overlap.
+#[inline(always)]
+pub fn inserts_by_key(level: SimdLevel, table: &[u8], keys: usize) -> bool {
+    keys < LEAST_STAGED || level == SimdLevel::SCALAR && !outgrows_cache(table)
 }
 
 /// One pass over a batch of digests.

@@ -20,16 +20,22 @@ fn assert_within(table: &[u8], bits: &[u64], bytes: usize) {
     assert!(table.len() >= bytes && signs >> 63 == 0);
 }
 
-/// Calls `update` on the byte of each of `bits`, with that place's operand.
+/// Calls `update` on the byte of each of `bits`, with the low byte of that place's operand.
+/// Narrowing the operands first would cost more than it saves.
 #[inline(always)]
-pub fn update_bytes(table: &mut [u8], bits: &[u64], operands: &[u8], update: impl Fn(&mut u8, u8)) {
+pub fn update_bytes(
+    table: &mut [u8],
+    bits: &[u64],
+    operands: &[u64],
+    update: impl Fn(&mut u8, u8),
+) {
     const AHEAD: usize = 64;
     assert_within(table, bits, 1);
-    let apply = |table: &mut [u8], (bit, &operand): (&u64, &u8)| {
+    let apply = |table: &mut [u8], (bit, &operand): (&u64, &u64)| {
         // SAFETY: every place was checked above.
         update(
             unsafe { table.get_unchecked_mut((bit / 8) as usize) },
-            operand,
+            operand as u8,
         );
     };
     let mut done = 0;

@@ -155,12 +155,12 @@ pub fn update(
     operand: impl Fn(u64) -> u64,
     update: impl Fn(&mut u8, u8),
 ) {
-    let [mut keys, mut bits] = [const { Buffer::<u64, CHUNK>::new() }; 2];
-    let mut operands = Buffer::<u8, CHUNK>::new();
+    let [mut keys, mut bits, mut operands] = [const { Buffer::<u64, CHUNK>::new() }; 3];
+
     let keys = keys.scratch().generate(digests.len(), |key| key as u64);
     for probe in 0..k {
         let bits = probes.bits(probe, keys, digests, bits.scratch());
-        let operands = operands.scratch().map(bits, |bit| operand(bit % 8) as u8);
+        let operands = operands.scratch().map(bits, |bit| operand(bit % 8));
         gather::update_bytes(table, bits, operands, &update);
     }
 }

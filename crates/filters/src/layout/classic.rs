@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::{Combine, Layout, Lookup, NeverFull, SetsBits, Store};
 use crate::config::Demand;
 use crate::hash::HashFunction;
-use crate::kernel::batch::{CHUNK, LEAST_STAGED};
+use crate::kernel::batch::{CHUNK, LEAST_STAGED, inserts_by_key};
 use crate::kernel::mix::{GOLDEN, reduce};
 use crate::kernel::rounds::{self, ByIndex, Probes, Test};
 use crate::kernel::window;
@@ -271,7 +271,7 @@ impl Store for Classic {
         table: &mut [u8],
         keys: &[K],
     ) -> usize {
-        if keys.len() < LEAST_STAGED {
+        if inserts_by_key(keying.simd, table, keys.len()) {
             keys.iter()
                 .for_each(|key| _ = self.insert(keying, table, key));
             return keys.len();

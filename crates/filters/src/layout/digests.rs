@@ -98,7 +98,7 @@ impl<L: StoreKernel> Store for L {
         table: &mut [u8],
         keys: &[K],
     ) -> usize {
-        let by_key = L::STAGED && keys.len() < batch::LEAST_STAGED;
+        let by_key = L::STAGED && batch::inserts_by_key(keying.simd, table, keys.len());
         let mut accepted = 0;
         let mut pass = TablePass {
             prefetches: !L::STAGED || by_key,

@@ -134,6 +134,7 @@ impl Grid {
         GridProbes {
             level,
             cells: self.cells,
+            narrow_cells: self.cells.try_into().ok(),
             cell_bits,
             offset,
         }
@@ -143,6 +144,8 @@ impl Grid {
 pub struct GridProbes {
     level: SimdLevel,
     cells: u64,
+    /// Kept apart, so that the compiler sees 32-bit factors and uses the cheap vector multiply.
+    narrow_cells: Option<u32>,
     cell_bits: u32,
     offset: u32,
 }
@@ -156,17 +159,13 @@ impl Probes for GridProbes {
         room: Scratch<'a, u64>,
     ) -> &'a [u64] {
         let Jump { times, plus } = JUMPS[probe as usize];
-        let (cells, width, offset) = (
-            self.cells,
-            u64::from(self.cell_bits),
-            u64::from(self.offset),
-        );
         let state = move |digest: &u64| digest.wrapping_mul(times).wrapping_add(plus);
-        dispatch!(self.level, simd => match (simd, u32::try_from(cells)) {
-            (Some(_), Ok(cells)) => room.map(digests, move |digest| {
-                u64::from(reduce_in_lanes(state(digest), cells) as u32) * width + offset
-            }),
-            _ => room.map(digests, move |digest| reduce(state(digest), cells) * width + offset),
+        dispatch!(self.level, simd => {
+            let (cells, width, offset) = (self.cells, u64::from(self.cell_bits), u64::from(self.offset));
+            match (simd, self.narrow_cells) {
+                (Some(_), Some(cells)) => room.map(digests, move |digest| reduce_in_lanes(state(digest), cells) * width + offset),
+                _ => room.map(digests, move |digest| reduce(state(digest), cells) * width + offset),
+            }
         })
     }
 }

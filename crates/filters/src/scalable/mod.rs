@@ -28,9 +28,8 @@ const MAX_LAYERS: usize = 128;
 /// A filter for when the number of keys is unknown. It adds layers as they come, and its rate
 /// holds for all of them together. A key is hashed once, and then probes one line of each layer.
 ///
-/// # Panics
-///
-/// An insert panics if a new layer cannot be allocated, or its rate is beyond a 64-bit hash.
+/// It stops growing only if a new layer cannot be allocated, or if that layer's rate is beyond a
+/// 64-bit hash: at 1% with the default options, that is past a trillion keys.
 #[derive(Clone)]
 pub struct ScalableBloom<H = Xxh3> {
     stack: Stack,
@@ -94,6 +93,7 @@ impl<H: HashFunction> Filter for ScalableBloom<H> {
                 digests,
                 &mut answers[range],
             );
+            digests.len()
         };
         batch::run(&self.keying, keys, &mut StackPass(&self.stack, kernel));
     }
@@ -140,15 +140,19 @@ impl<H: HashFunction> TryInsert for ScalableBloom<H> {
     #[inline]
     fn try_insert(&mut self, key: impl Key) -> Result<Inserted, Full> {
         self.keying.note(&key);
-        Ok(self.stack.add(self.keying.simd, self.keying.digest(&key)))
+        self.stack.add(self.keying.simd, self.keying.digest(&key))
     }
 
     fn try_insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Full> {
         self.keying.note_batch(keys);
-        let level = self.keying.simd;
-        let kernel = |stack: &mut &mut Stack, _, digests: &[u64]| stack.add_chunk(level, digests);
+        let (level, mut accepted) = (self.keying.simd, 0);
+        let kernel = |stack: &mut &mut Stack, _, digests: &[u64]| {
+            let added = stack.add_chunk(level, digests);
+            accepted += added;
+            added
+        };
         batch::run(&self.keying, keys, &mut StackPass(&mut self.stack, kernel));
-        Ok(())
+        Full::unless_all(accepted, keys)
     }
 
     fn clear(&mut self) {

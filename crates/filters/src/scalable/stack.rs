@@ -8,7 +8,7 @@ use crate::layout::Layout;
 use crate::layout::digests::{LookupKernel, StoreKernel};
 use crate::scratch::Buffer;
 use crate::table::Table;
-use crate::{Error, Inserted, SimdLevel};
+use crate::{Error, Full, Inserted, SimdLevel};
 
 #[derive(Clone)]
 pub struct Layer {
@@ -67,37 +67,33 @@ impl Stack {
     }
 
     #[cold]
-    fn grow(&mut self) {
-        let layer = self
-            .schedule
-            .layer(self.layers.len())
-            .and_then(Layer::empty);
+    fn grow(&mut self) -> Result<(), Error> {
         self.layers
-            .push(layer.unwrap_or_else(|error| panic!("a scalable filter cannot grow: {error}")));
+            .push(Layer::empty(self.schedule.layer(self.layers.len())?)?);
+        Ok(())
     }
 
     #[inline]
-    pub fn add(&mut self, level: SimdLevel, digest: u64) -> Inserted {
+    pub fn add(&mut self, level: SimdLevel, digest: u64) -> Result<Inserted, Full> {
         if Self::holds(&self.layers, level, digest) {
-            return Inserted::MaybeSeen;
+            return Ok(Inserted::MaybeSeen);
         }
         if self.newest().room() == 0 {
-            self.grow();
+            self.grow().map_err(|_| Full { accepted: 0 })?;
         }
         let layer = self.newest();
-        let _ = layer.shape.layout.add(level, &mut layer.table, digest);
         layer.keys += 1;
-        Inserted::DefinitelyNew
+        layer.shape.layout.add(level, &mut layer.table, digest)
     }
 
-    /// Gives the same layers as adding each digest in turn.
-    pub fn add_chunk(&mut self, level: SimdLevel, digests: &[u64]) {
+    /// Gives the same layers as adding each digest in turn, and returns how many went in.
+    pub fn add_chunk(&mut self, level: SimdLevel, digests: &[u64]) -> usize {
         let (newest, full) = self.layers.split_last_mut().expect("at least one layer");
         if newest.room() < digests.len() as u64 {
-            digests
+            return digests
                 .iter()
-                .for_each(|&digest| _ = self.add(level, digest));
-            return;
+                .take_while(|&&digest| self.add(level, digest).is_ok())
+                .count();
         }
         let (mut seen, mut unseen) = (Buffer::<bool, CHUNK>::new(), Buffer::<u64, CHUNK>::new());
         let seen = seen.scratch().generate(digests.len(), |_| false);
@@ -113,6 +109,7 @@ impl Stack {
                 .shape
                 .layout
                 .add_chunk_counting(level, &mut newest.table, &unseen[..kept]);
+        digests.len()
     }
 
     pub fn newest(&mut self) -> &mut Layer {
@@ -127,10 +124,11 @@ impl Stack {
     }
 }
 
-/// A kernel with its stack, borrowed mutably or not as the kernel needs.
+/// A kernel with its stack, borrowed mutably or not as the kernel needs. The kernel returns how
+/// many digests it handled.
 pub struct StackPass<S, F>(pub S, pub F);
 
-impl<S: std::ops::Deref<Target = Stack>, F: FnMut(&mut S, Range<usize>, &[u64])> Pass
+impl<S: std::ops::Deref<Target = Stack>, F: FnMut(&mut S, Range<usize>, &[u64]) -> usize> Pass
     for StackPass<S, F>
 {
     /// Even if no layer is large yet, one may be by the end of the batch.
@@ -153,7 +151,9 @@ impl<S: std::ops::Deref<Target = Stack>, F: FnMut(&mut S, Range<usize>, &[u64])>
     }
 
     fn handle(&mut self, range: Range<usize>, digests: &[u64]) -> ControlFlow<()> {
-        self.1(&mut self.0, range, digests);
-        ControlFlow::Continue(())
+        match self.1(&mut self.0, range, digests) == digests.len() {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        }
     }
 }

@@ -1,0 +1,53 @@
+CARGO ?= cargo
+BLOOMLAB := $(CARGO) run --quiet --release --package bloomlab-cli --
+
+.PHONY: help build experiments large peers bench interop test lint
+.DEFAULT_GOAL := help
+# Timings need the machine to themselves.
+.NOTPARALLEL:
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14
+
+build: ## Build the bloomlab command
+	$(CARGO) build --release --package bloomlab-cli
+
+experiments: build ## Run experiments/ into results/, and write results/index.html
+	$(BLOOMLAB) run experiments/*.toml --out results
+	$(BLOOMLAB) report results
+
+large: build ## Run experiments/large/: a billion keys, full-size scenarios, the advisor's check
+	$(BLOOMLAB) run experiments/large/*.toml --out results/large
+	$(BLOOMLAB) report results
+
+# Boost's headers come from BOOST_INCLUDE, or else from conda-forge if micromamba is installed.
+ifeq ($(BOOST_INCLUDE),)
+ifneq ($(shell command -v micromamba),)
+BOOST_INCLUDE := $(CURDIR)/.boost/include
+peers: .boost/include
+endif
+endif
+
+.boost/include:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.boost --channel conda-forge 'libboost-headers>=1.90'
+
+peers: build ## Time our filters beside other libraries' into results/peers/
+	BOOST_INCLUDE='$(BOOST_INCLUDE)' $(CARGO) run --release --package bloomlab-benches \
+		$(if $(BOOST_INCLUDE),--features boost) --bin peers -- --out results/peers
+	$(BLOOMLAB) report results
+
+bench: ## Run the criterion benches; FILTER=blocked picks some by name
+	$(CARGO) bench -- $(FILTER)
+
+interop: build ## Have real Spark load merged filters and prune a join (needs Python and Java 17)
+	python3 -m venv .venv
+	.venv/bin/pip install --quiet --requirement examples/spark/requirements.txt
+	.venv/bin/python examples/spark/prune_join.py $(or $(CARGO_TARGET_DIR),target)/release/bloomlab
+
+test: ## Run the tests
+	$(CARGO) test --workspace --features bloomlab/serde
+
+lint: ## Check formatting, and run clippy and rustdoc with warnings denied
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets --features bloomlab/serde -- -D warnings
+	RUSTDOCFLAGS='-D warnings' $(CARGO) doc --no-deps --package bloomlab --all-features
