@@ -1,10 +1,46 @@
+//! `size` and `advise`: the commands that help to choose a filter.
+
+mod advise;
+mod explain;
+mod size;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
 use bloomlab_runner::registry::Registry;
+use serde::Serialize;
+use tabwriter::TabWriter;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// From any two of keys, rate and memory, give the third for every variant, by formula
+    Size(size::Arguments),
+    /// Measure the variants that meet your needs, on this machine, and pick one
+    Advise(advise::Arguments),
+}
 
 impl Command {
-    pub fn run(self, _registry: &Registry) -> anyhow::Result<()> {
-        match self {}
+    pub fn run(self, registry: &Registry) -> Result<()> {
+        // Cells that end in a tab are lined up with those above and below.
+        let mut out = TabWriter::new(io::stdout().lock());
+        match self {
+            Self::Size(arguments) => size::run(&mut out, &arguments, registry)?,
+            Self::Advise(arguments) => advise::run(&mut out, &arguments, registry)?,
+        }
+        Ok(out.flush()?)
     }
+}
+
+fn print_json(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
+    Ok(writeln!(out, "{}", serde_json::to_string_pretty(value)?)?)
+}
+
+/// A value that not every variant has.
+fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+/// Rounds to this many significant digits.
+fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }

@@ -18,6 +18,7 @@ fn kinds() -> Vec<Kind> {
         // The first kind is the default.
         &bloomlab_runner::kinds::BUILTIN,
         &bloomlab_scenarios::KINDS,
+        &bloomlab_advisor::KINDS,
     ];
     groups.concat()
 }

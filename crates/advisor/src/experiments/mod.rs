@@ -1,0 +1,37 @@
+//! The advisor as experiments: what it picks across a sweep, and whether it is right.
+
+mod picks;
+mod situation;
+mod validation;
+
+use bloomlab_runner::column::{Column, Scale};
+use bloomlab_runner::kind::{Forecast, Kind};
+
+use crate::shortlist::Shortlist;
+
+/// The scenarios that this crate adds.
+pub const KINDS: [Kind; 2] = [picks::KIND, validation::KIND];
+
+/// The column of the pick, named so that charts give it the variant's colour.
+const VARIANT: &str = "variant";
+
+fn pick_columns() -> [Column; 3] {
+    [
+        Column::detail(VARIANT, "The pick", Scale::Category),
+        Column::detail("pick_fpr", "The pick's false-positive rate", Scale::Log),
+        Column::detail("pick_bytes", "The pick's memory (bytes)", Scale::Log),
+    ]
+}
+
+/// A quick answer builds each candidate about three times, within ten seconds.
+fn quick_forecast(list: &Shortlist, keys: u64) -> Forecast {
+    Forecast {
+        round_seconds: (0.5 + 3.0 * filling_seconds(list, keys)).min(10.0),
+        ..Forecast::default()
+    }
+}
+
+/// About how long it takes to fill every candidate once.
+fn filling_seconds(list: &Shortlist, keys: u64) -> f64 {
+    list.candidates.len() as f64 * keys as f64 * 15e-9
+}
