@@ -19,6 +19,20 @@ use crate::{Need, Question, Sample};
 
 const MOST_DRAWS: usize = 1000;
 
+/// These are taken in turn, so that each comes up at large and at small sizes. Only one variant
+/// expires keys, which leaves nothing to choose.
+const NEEDS: [&[Need]; 8] = [
+    &[Need::Insert],
+    &[Need::Remove],
+    &[Need::Merge],
+    &[],
+    &[Need::Concurrent],
+    &[Need::Grow],
+    &[],
+    &[Need::Remove, Need::Merge],
+];
+const FILTERS: [u64; 5] = [1, 1, 2000, 1, 100];
+
 /// A question, and the shape of its keys.
 #[derive(Clone)]
 pub struct Situation {
@@ -43,30 +57,19 @@ pub fn draw(
             let list = Shortlist::new(registry, &situation.question).candidates;
             BTreeSet::from_iter(list.iter().map(|it| it.variant.name)).len() > 1
         };
-        let mut draws = (0..MOST_DRAWS).map(|_| Situation::draw(keys, &mut random));
+        let turn = (count - 1 - number) as usize;
+        let (needs, filters) = (NEEDS[turn % NEEDS.len()], FILTERS[turn % FILTERS.len()]);
+        let mut draws = (0..MOST_DRAWS).map(|_| Situation::draw(keys, needs, filters, &mut random));
         (draws.find(has_a_choice)).context("no situation leaves two variants to choose between")
     });
     situations.collect()
 }
 
 impl Situation {
-    fn draw(keys: u64, random: &mut Xoshiro256PlusPlus) -> Self {
+    fn draw(keys: u64, needs: &[Need], filters: u64, random: &mut Xoshiro256PlusPlus) -> Self {
         fn one<T: Copy>(random: &mut Xoshiro256PlusPlus, choices: &[T]) -> T {
             *choices.choose(random).expect("there are choices")
         }
-        use Need::*;
-        let needs: &[&[Need]] = &[
-            &[],
-            &[],
-            &[Insert],
-            &[Remove],
-            &[Remove, Merge],
-            &[Grow],
-            &[Merge],
-            &[Concurrent],
-        ];
-        let needs = one(random, needs);
-        let filters = one(random, &[1, 1, 1, 1, 100, 2000]);
         let filters = if keys / filters < 100 { 1 } else { filters };
         let bits_per_key = one(
             random,
@@ -85,7 +88,7 @@ impl Situation {
             rate: (cost_ns.is_none() || random.random_bool(0.3)).then_some(rate),
             memory: bits_per_key.map(|bits: u64| keys * bits / 8),
             needs: needs.iter().copied().collect(),
-            is_static: needs.is_empty() && random.random_bool(0.6),
+            is_static: needs.is_empty(),
             filters,
             lookups: Some(keys * one(random, &[1, 1, 10, 1000])),
             hit_share: one(random, &[0.0, 0.1, 0.5, 0.95]),
