@@ -92,6 +92,9 @@ fn build(question: &Question, candidate: &Candidate) -> Option<Vec<String>> {
         lines.push("// Tell it the time before each insert or lookup.".to_owned());
         lines.push("filter.advance_to(std::time::UNIX_EPOCH.elapsed()?);".to_owned());
     }
+    if can.refuses {
+        lines.push("// Every insert takes room, even of a key that is in.".to_owned());
+    }
     lines.extend(match can.refuses {
         true => insert("filter", "try_", "?"),
         false => insert("filter", "", ""),
