@@ -130,8 +130,7 @@ impl<'a> Entrant<'a> {
     fn look_up(&mut self, pass: u64) -> Result<()> {
         let replica = self.replica.as_ref().expect("built first");
         for (operation, hit_share) in [(Operation::Miss, 0.0), (Operation::Mixed, 0.5)] {
-            let _ = pass;
-            let nanoseconds = timing::time_lookups(&self.trial, replica, hit_share)?;
+            let nanoseconds = timing::time_lookup_pass(&self.trial, replica, hit_share, pass)?;
             self.timed.samples[operation as usize].push(nanoseconds);
         }
         Ok(())

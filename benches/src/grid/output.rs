@@ -235,7 +235,7 @@ pub fn write(outcomes: &[Outcome], seconds: f64, folder: &Path) -> Result<String
         question: QUESTION.into(),
         spec_text: CHARTS.into(),
         version: env!("CARGO_PKG_VERSION").into(),
-        compiler: String::new(),
+        compiler: bloomlab_runner::manifest::COMPILER.into(),
         machine: Machine::detect(SimdLevel::best()),
         seconds: seconds.round(),
         columns: fields.map(|(column, _)| column).into(),

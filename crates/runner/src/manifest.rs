@@ -20,6 +20,9 @@ pub const RESULTS_FILE: &str = "results.csv";
 /// The verbatim copy of the spec, in a run's folder.
 pub const SPEC_FILE: &str = "spec.toml";
 
+/// The compiler that built this crate, and its optimisation level.
+pub const COMPILER: &str = env!("BLOOMLAB_COMPILER");
+
 /// Everything needed to cite or repeat a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {

@@ -114,11 +114,21 @@ pub fn time_inserts(trial: &Trial, round: u64) -> Result<(Replica, f64)> {
 
 /// Nanoseconds a lookup in a full `replica`, when `hit_share` of them are for members.
 pub fn time_lookups(trial: &Trial, replica: &Replica, hit_share: f64) -> Result<f64> {
+    time_lookup_pass(trial, replica, hit_share, 0)
+}
+
+/// [`time_lookups`] for a replica that is timed again and again: each `pass` draws other keys.
+pub fn time_lookup_pass(
+    trial: &Trial,
+    replica: &Replica,
+    hit_share: f64,
+    pass: u64,
+) -> Result<f64> {
     let contains = |keys: Keys, call, answers: &mut [bool]| {
         replica.filter.contains(keys, call, answers);
     };
     let mut times = Vec::new();
-    for chunk in 0..=LOOKUP_CHUNKS {
+    for chunk in (pass * (LOOKUP_CHUNKS + 1)..).take(LOOKUP_CHUNKS as usize + 1) {
         let lookups = Lookups::draw(trial, &replica.keys, hit_share, LOOKUP_CHUNK_KEYS, chunk);
         let span = lookups.run(contains, || ())?;
         times.push(nanoseconds_each(span.end - span.start, lookups.len()));
