@@ -55,7 +55,7 @@ fn a_copied_spec_runs_on_a_key_file_and_draws_the_count_beside_no_filter() {
 
 #[test]
 #[ignore = "needs keys/web12-trace.txt in the folder that BLOOMLAB_DATA names"]
-fn on_a_real_web_trace_admission_saves_writes_and_helps_only_a_small_cache() {
+fn on_a_real_web_trace_admission_saves_writes_and_costs_some_hits() {
     let data = PathBuf::from(std::env::var_os("BLOOMLAB_DATA").expect("BLOOMLAB_DATA is set"));
     let folder = Folder::new();
     fs::copy(data.join("keys/web12-trace.txt"), folder.path("trace.txt")).unwrap();
@@ -81,6 +81,6 @@ fn on_a_real_web_trace_admission_saves_writes_and_helps_only_a_small_cache() {
     for row in 2..4 {
         assert!((figure(row, "writes") / figure(row, "writes_model") - 1.0).abs() < 0.005);
         assert!(figure(row, "writes") < 0.85 * figure(row, "writes_no_filter"));
+        assert!(figure(row, "hit_ratio") < figure(row, "hit_ratio_no_filter"));
     }
-    assert!(figure(3, "hit_ratio") < figure(3, "hit_ratio_no_filter"));
 }

@@ -43,7 +43,7 @@ pub fn checked_span(TimeSpan(span): TimeSpan) -> Result<Duration> {
     Ok(span)
 }
 
-/// An axis whose `key` need not be its column's name, as when that has a unit.
+/// A key of `[sweep]`, with the column that shows it and the check of its values.
 pub struct Setting<'a, T, U> {
     pub key: &'a str,
     pub column: Column,

@@ -52,7 +52,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let cost = Setting {
         key: "lookup_cost",
         column: Column::axis(
-            "lookup_cost_s",
+            "lookup_cost",
             "Stated cost of a backend call (s)",
             Scale::Log,
         ),

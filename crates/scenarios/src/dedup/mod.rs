@@ -76,12 +76,12 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     };
     let interval = Setting {
         key: "interval",
-        column: Column::axis("interval_s", "Time between records (s)", Scale::Log),
+        column: Column::axis("interval", "Time between records (s)", Scale::Log),
         convert: checked_span,
     };
     let window = Setting {
         key: "window",
-        column: Column::axis("window_s", "Window (s)", Scale::Log),
+        column: Column::axis(window_column(&design), "Window (s)", Scale::Log),
         convert: checked_span,
     };
     let confirm = Column::axis("confirm", "Each \"maybe\" confirmed", Scale::Category);
@@ -94,6 +94,17 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
         design,
         stream,
     }))
+}
+
+/// A variant's own `window` option takes that name if it is swept.
+fn window_column(designs: &Axis<Design>) -> &'static str {
+    let designs = designs.values().iter();
+    let mut windows = designs.filter_map(|it| it.request(0, 0).options.duration(WINDOW));
+    let first = windows.next();
+    match windows.all(|window| Some(window) == first) {
+        true => WINDOW,
+        false => "dedup_window",
+    }
 }
 
 impl Dedup<'_> {

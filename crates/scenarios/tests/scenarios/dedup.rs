@@ -75,6 +75,10 @@ fn a_ring_shorter_than_the_window_lets_repeats_through_and_confirming_still_lose
         confirm = true; {EVENTS}"
     );
     let rows: [_; 2] = with_log(LOG.into_iter()).run("dedup", &sweep);
+    assert_eq!(
+        [rows[0].text("window"), rows[0].text("dedup_window")],
+        ["3600", "86400"]
+    );
     let counts = rows.map(|row| row.counts(["repeats_through", "lost"]));
     assert_eq!(counts, [[3, 0], [2, 0]]);
 }
