@@ -103,7 +103,6 @@ pub fn advise(registry: &Registry, question: &Question, effort: &Effort) -> Resu
     survey.run();
     let standings = Standings::new(question, survey.rated());
     left_out.extend(survey.failures());
-    left_out.extend(standings.left_out.iter().cloned());
 
     let picked = standings.pick();
     let verdict = match picked {

@@ -2,7 +2,7 @@
 
 use crate::cost::Guard;
 use crate::question::{Goal, Question};
-use crate::shortlist::{Candidate, LeftOut, RATE_WORTH_HAVING};
+use crate::shortlist::{Candidate, RATE_WORTH_HAVING};
 use crate::times::Times;
 use crate::trial::Scale;
 
@@ -48,7 +48,6 @@ pub struct Standings<'a> {
     question: &'a Question,
     /// Best score first.
     pub field: Vec<Rated<'a>>,
-    pub left_out: Vec<LeftOut>,
     /// The score of going without a filter, if there is a lookup cost.
     pub unfiltered: Option<f64>,
 }
@@ -56,16 +55,10 @@ pub struct Standings<'a> {
 impl<'a> Standings<'a> {
     pub fn new(question: &'a Question, mut field: Vec<Rated<'a>>) -> Self {
         field.sort_by(|a, b| score(question, a).total_cmp(&score(question, b)));
-        let best_filter = field.iter().find(|it| !it.candidate.is_exact());
-        let filter_bytes = best_filter.map(|it| it.candidate.bytes);
-        let objection = |rated: &Rated| rated.candidate.objection(question, filter_bytes);
-        let left_out = field.iter().filter_map(objection).collect();
-        field.retain(|rated| objection(rated).is_none());
         let unfiltered = question.behind().overhead_ns(Guard::NONE);
         Self {
             question,
             field,
-            left_out,
             unfiltered: question.lookup_cost.map(|_| unfiltered),
         }
     }
@@ -187,7 +180,6 @@ mod tests {
         let field = |exact_ns| [("blocked", 0.01, 5.0), ("exact", 0.01, exact_ns)];
         assert_eq!(pick(&roomy, &field(12.0)).unwrap().0, "exact");
         assert_eq!(pick(&roomy, &field(30.0)).unwrap().0, "blocked");
-        assert_eq!(pick(&at_one_percent(), &field(4.0)).unwrap().0, "blocked");
     }
 
     #[test]

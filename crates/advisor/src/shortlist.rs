@@ -70,17 +70,6 @@ impl<'a> Candidate<'a> {
         self.plan.rate(keys).unwrap_or(self.target)
     }
 
-    /// With no budget, nothing says that there is room for a hash set, unless it is tiny or no
-    /// larger than the filter that it would replace.
-    pub fn objection(&self, question: &Question, filter_bytes: Option<u64>) -> Option<LeftOut> {
-        let bytes = self.bytes;
-        let is_large = bytes > filter_bytes?.max(NEGLIGIBLE_BYTES);
-        (self.is_exact() && question.memory.is_none() && is_large).then_some(LeftOut {
-            variant: self.variant.name,
-            reason: Reason::Unbudgeted { bytes },
-        })
-    }
-
     /// The filters are built one after another.
     pub fn peak_build_bytes(&self) -> u64 {
         (self.bytes).saturating_add(self.plan.peak_build_bytes.saturating_sub(self.plan.bytes))
@@ -102,7 +91,7 @@ pub enum Reason {
         budget: u64,
         rate_in_budget: Option<f64>,
     },
-    /// It stores every key, and there is no budget to say that its size is fine.
+    /// It is at least as large as a hash set, and there is no budget to say that this is fine.
     Unbudgeted {
         bytes: u64,
     },
@@ -174,15 +163,40 @@ impl<'a> Shortlist<'a> {
                 }),
             }
         }
-        let filters = list.candidates.iter().filter(|it| !it.is_exact());
-        let largest_filter = filters.map(|it| it.bytes).max();
-        list.candidates.retain(|candidate| {
-            let objection = candidate.objection(question, largest_filter);
-            let is_kept = objection.is_none();
-            list.left_out.extend(objection);
-            is_kept
-        });
+        if question.memory.is_none() {
+            list.keep_to_usual_sizes(registry, question);
+        }
         list
+    }
+
+    /// With no budget, nothing says that there is room for a hash set, nor for a filter that is
+    /// larger than one, however fast.
+    fn keep_to_usual_sizes(&mut self, registry: &Registry, question: &Question) {
+        let exact = registry
+            .variants()
+            .iter()
+            .filter(|it| it.capabilities.exact);
+        let sets = exact.filter_map(|it| Candidate::new(question, it, LOOSEST_RATE).ok());
+        let set_bytes = sets.map(|it| it.bytes).min().unwrap_or(u64::MAX);
+        self.drop_unless_alone(|it| !it.is_exact() && it.bytes > set_bytes);
+        self.drop_unless_alone(|it| it.is_exact() && it.bytes > NEGLIGIBLE_BYTES);
+    }
+
+    fn drop_unless_alone(&mut self, is_too_large: impl Fn(&Candidate) -> bool) {
+        if self.candidates.iter().all(&is_too_large) {
+            return;
+        }
+        let variants = self
+            .candidates
+            .chunk_by(|a, b| a.variant.name == b.variant.name);
+        let dropped = variants.filter(|sizes| sizes.iter().all(&is_too_large));
+        self.left_out.extend(dropped.map(|sizes| LeftOut {
+            variant: sizes[0].variant.name,
+            reason: Reason::Unbudgeted {
+                bytes: sizes[0].bytes,
+            },
+        }));
+        self.candidates.retain(|it| !is_too_large(it));
     }
 }
 

@@ -163,6 +163,30 @@ fn a_budget_with_room_for_the_keys_buys_a_hash_set() {
 }
 
 #[test]
+fn with_no_budget_only_filters_smaller_than_a_hash_set_compete() {
+    let registry = Registry::builtin();
+    let variants = |question: &Question| {
+        let list = Shortlist::new(&registry, question).candidates;
+        Vec::from_iter(list.iter().map(|it| (it.variant.name, it.bytes)))
+    };
+    let dear = variants(&Question {
+        lookup_cost: Some(Duration::from_millis(20)),
+        ..Question::new(100_000_000)
+    });
+    assert!(dear.len() > 5);
+    // 2^27 slots of 9 bytes.
+    assert!(dear.iter().all(|&(_, bytes)| bytes < 9 << 27), "{dear:?}");
+
+    let tiny = variants(&at_rate(1_000, 0.01));
+    assert!(tiny.iter().any(|&(name, _)| name == "exact"));
+    let only_choice = variants(&Question {
+        needs: [Need::Remove, Need::Grow].into(),
+        ..at_rate(100_000_000, 0.01)
+    });
+    assert_eq!(only_choice, [("exact", (9 << 27) + 16)]);
+}
+
+#[test]
 fn lookups_that_all_hit_need_no_filter() {
     let advice = ask(&Question {
         lookup_cost: Some(Duration::from_millis(20)),

@@ -18,6 +18,8 @@ use crate::shortlist::Shortlist;
 use crate::{Need, Question, Sample};
 
 const MOST_DRAWS: usize = 1000;
+/// A situation is drawn again if a candidate needs more than this, and than 16 bytes a key.
+const LAPTOP_BYTES: u64 = 2 << 30;
 
 /// These are taken in turn, so that each comes up at large and at small sizes. Only one variant
 /// expires keys, which leaves nothing to choose.
@@ -53,14 +55,16 @@ pub fn draw(
     let situations = (0..count).map(|number| {
         let place = number as f64 / (count - 1).max(1) as f64;
         let keys = fit::round_down((fewest * (most / fewest).powf(place)).round() as u64);
-        let has_a_choice = |situation: &Situation| {
+        let is_testable = |situation: &Situation| {
             let list = Shortlist::new(registry, &situation.question).candidates;
-            BTreeSet::from_iter(list.iter().map(|it| it.variant.name)).len() > 1
+            let most_bytes = LAPTOP_BYTES.max(keys.saturating_mul(16));
+            list.iter().all(|it| it.peak_build_bytes() <= most_bytes)
+                && BTreeSet::from_iter(list.iter().map(|it| it.variant.name)).len() > 1
         };
         let turn = (count - 1 - number) as usize;
         let (needs, filters) = (NEEDS[turn % NEEDS.len()], FILTERS[turn % FILTERS.len()]);
         let mut draws = (0..MOST_DRAWS).map(|_| Situation::draw(keys, needs, filters, &mut random));
-        (draws.find(has_a_choice)).context("no situation leaves two variants to choose between")
+        (draws.find(is_testable)).context("no situation leaves two variants to choose between")
     });
     situations.collect()
 }

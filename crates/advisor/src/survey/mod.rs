@@ -4,7 +4,7 @@ mod effort;
 mod estimate;
 mod scale;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use self::effort::Effort;
 use self::effort::QUICK;
@@ -19,13 +19,17 @@ use crate::trial::{OutOfTime, Reading, Scale, Trial};
 const SMALL_KEYS: u64 = 1 << 17;
 const SMALL_KEY_BYTES: u64 = 16 << 20;
 const SMALL_ROUNDS: usize = 3;
-/// How far behind the leader a candidate may be and still get a trial, in each later round.
-const CONTENTION: [f64; 5] = [0.6, 0.3, 0.2, 0.2, 0.2];
+/// How far behind the leader a candidate may be and still get a second large trial, and more.
+const FIRST_REACH: f64 = 0.6;
+const LATER_REACH: f64 = 0.25;
 const SECOND_CHANCE_SECONDS: f64 = 0.25;
 /// The share of the time left that a round may spend. The rest is for the close ones.
 const ROUND_SHARE: f64 = 0.6;
-/// A thorough survey has only the first later rounds, since its trials are long.
-const THOROUGH_REPEATS: usize = 2;
+/// The least rounds of repeats. A thorough survey has fewer, since its trials are long.
+const QUICK_ROUNDS: usize = 5;
+const THOROUGH_ROUNDS: usize = 2;
+const MOST_ROUNDS: usize = 40;
+const CLOSE_CALL: Duration = Duration::from_millis(1500);
 
 /// A candidate and its best readings so far. Noise only ever adds time, so the least is kept.
 struct Entry<'a> {
@@ -66,6 +70,7 @@ impl<'a> Survey<'a> {
 
     /// Rounds take the candidates in turn, so that a slow spell does not fall on one of them.
     pub fn run(&mut self) {
+        let start = Instant::now();
         for round in 0..SMALL_ROUNDS {
             for index in 0..self.entries.len() {
                 if round == 0 || self.effort.seconds_left() > 0.8 * QUICK.as_secs_f64() {
@@ -82,18 +87,23 @@ impl<'a> Survey<'a> {
             first.retain(|&(index, _)| seen.insert(self.entries[index].candidate.variant.name));
         }
         self.round(&first);
-        let repeats = if is_thorough {
-            THOROUGH_REPEATS
+        let least_rounds = if is_thorough {
+            THOROUGH_ROUNDS
         } else {
-            usize::MAX
+            QUICK_ROUNDS
         };
-        for (round, reach) in CONTENTION.into_iter().take(repeats).enumerate() {
+        for round in 0..MOST_ROUNDS {
             let mut contenders = self.ranked();
             let leader = contenders.first().map_or(0.0, |&(_, score)| score);
-            let limit = leader * (1.0 + reach);
+            let limit = leader * (1.0 + if round == 0 { FIRST_REACH } else { LATER_REACH });
             contenders.retain(|&(index, score)| {
                 score <= limit || (round == 0 && self.deserves_another(index, limit))
             });
+            // More repeats steady a close call, so they go on while they are cheap.
+            let is_worth_more = contenders.len() > 1 && start.elapsed() < CLOSE_CALL;
+            if round >= least_rounds && !is_worth_more {
+                break;
+            }
             self.round(&contenders);
         }
         self.effort.progress.finish_and_clear();

@@ -63,7 +63,7 @@ fn print_verdict(out: &mut impl Write, advice: &Advice, pick: &Choice) -> Result
         Verdict::NoFilter => writeln!(
             out,
             "Use no filter: with {} of lookups for present keys, the rest waste {} a lookup, and \
-             no filter takes clearly less.",
+             a filter would not win back its own time.",
             Share(question.hit_share),
             marked(pick.total_ns, time)
         ),
