@@ -31,7 +31,6 @@ impl<H: HashFunction> Keying<H> {
     pub fn note<K: Key>(&mut self, _key: &K) {
         // The test keeps successive inserts from queuing on one read-modify-write.
         if self.seen & K::TYPE as u8 != K::TYPE as u8 {
-            std::hint::cold_path();
             self.seen |= K::TYPE as u8;
         }
     }
