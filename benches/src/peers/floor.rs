@@ -1,4 +1,5 @@
-//! The floor: hash, prefetch, and touch one word of a table. No filter of that size can do less.
+//! The floor: hash, prefetch, and touch one word of a table. It is a plain scalar loop, so a
+//! vector kernel can dip slightly under it.
 
 use bloomlab::{Error, Plan};
 use bloomlab_runner::registry::{Call, Request, Variant};
@@ -96,7 +97,14 @@ impl Peer for Floor {
     }
 
     fn contains_chunk(&self, hashes: &[u64], _: Call, answers: &mut [bool]) {
-        prefetching(self.words(), hashes, |words, index, hash| {
+        let (words, answers) = (self.words(), &mut answers[..hashes.len()]);
+        if self.0.len() <= CACHED_BYTES {
+            for (answer, &hash) in answers.iter_mut().zip(hashes) {
+                *answer = words[word_of(hash, words.len())] >> (hash % 64) & 1 != 0;
+            }
+            return;
+        }
+        prefetching(words, hashes, |words, index, hash| {
             answers[index] = words[word_of(hash, words.len())] >> (hash % 64) & 1 != 0;
         });
     }

@@ -92,7 +92,7 @@ impl<L: Solved, H: HashFunction> BuildOnce for TableFilter<L, H> {
         let demand = config.demand()?;
         L::sized(demand, &())?;
         Ok(Builder {
-            digests: Table::zeroed(8 * demand.keys)?,
+            digests: Table::working(8 * demand.keys)?,
             count: 0,
             demand,
             keying: Keying::new(config),
@@ -106,7 +106,7 @@ impl<L: Solved, H: HashFunction> Builder<L, H> {
     fn extend(&mut self, digests: &[u64]) -> Result<(), Error> {
         let (start, bytes) = (8 * self.count, bytemuck::cast_slice(digests));
         if start + bytes.len() > self.digests.len() {
-            let mut larger = Table::zeroed(2 * (start + bytes.len()) as u64)?;
+            let mut larger = Table::working(2 * (start + bytes.len()) as u64)?;
             larger[..start].copy_from_slice(&self.digests[..start]);
             self.digests = larger;
         }

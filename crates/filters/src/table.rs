@@ -45,11 +45,23 @@ impl Table {
     }
 
     pub fn zeroed(bytes: u64) -> Result<Self, Error> {
+        Self::allocate(bytes, HUGE_PAGE)
+    }
+
+    /// Memory for the length of a build. The heap has it ready from the last build, whereas a
+    /// new mapping must be faulted in.
+    pub fn working(bytes: u64) -> Result<Self, Error> {
+        Self::allocate(bytes, 8 * HUGE_PAGE)
+    }
+
+    fn allocate(bytes: u64, map_from: usize) -> Result<Self, Error> {
         let bytes = Self::size_for(bytes);
         let refused = || Error::OutOfMemory { bytes };
         let len = usize::try_from(bytes).map_err(|_| refused())?;
-        if len < HUGE_PAGE || cfg!(not(any(unix, windows))) {
-            let mut lines = vec![Line([0; LINE]); len / LINE];
+        if len < map_from || cfg!(not(any(unix, windows))) {
+            let mut lines = Vec::new();
+            lines.try_reserve_exact(len / LINE).map_err(|_| refused())?;
+            lines.resize(len / LINE, Line([0; LINE]));
             let bytes = NonNull::from(bytemuck::cast_slice_mut(&mut lines));
             let owner = Owner::Heap { _lines: lines };
             return Ok(Self { bytes, owner });

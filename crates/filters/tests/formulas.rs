@@ -240,3 +240,8 @@ fn the_docs_memory_figures_hold() {
         "13%",
     );
 }
+
+#[test]
+fn a_few_keys_in_one_block_get_no_more_probes_than_the_rate_needs() {
+    assert_eq!(plan::<BlockedBloom>(9, Size::Rate(0.01), None).k, Some(8));
+}

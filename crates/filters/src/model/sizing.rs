@@ -5,6 +5,9 @@ use std::f64::consts::LN_2;
 use crate::config::{Demand, Goal};
 use crate::{Error, MAX_BITS, MAX_K};
 
+/// Up to this many probes fit in one vector.
+const CHEAP_K: u32 = 8;
+
 /// A Bloom layout's size, in its own units, and its probes a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
@@ -55,10 +58,12 @@ pub fn shape(demand: Demand, unit: Unit, rate: impl Fn(Shape) -> f64) -> Result<
             continue;
         }
         let units = found.ok_or_else(|| unreachable_rate(target, demand.keys, rate(rival)))?;
-        return Ok(Shape {
-            units,
-            k: choose_k(units, k),
-        });
+        let mut k = choose_k(units, k);
+        // One block for a few keys has room for dozens of probes, which the target does not need.
+        while demand.k.is_none() && k > CHEAP_K && rate(Shape { units, k: k - 1 }) <= target {
+            k -= 1;
+        }
+        return Ok(Shape { units, k });
     }
 }
 

@@ -85,7 +85,7 @@ impl Peeling<'_> {
 #[inline(always)]
 pub fn solve(layout: Fuse, digests: &[u64]) -> Result<Option<Table>, Error> {
     let (keys, slots) = (digests.len(), layout.slots() as usize);
-    let mut memory = Table::zeroed(working_bytes(layout, keys as u64))?;
+    let mut memory = Table::working(working_bytes(layout, keys as u64))?;
     let (hashes, rest) = memory.split_at_mut(8 * (keys + 1));
     let (xors, rest) = rest.split_at_mut(8 * slots);
     let (queue, counts) = rest.split_at_mut(4 * (slots + 1));

@@ -19,9 +19,9 @@ pub fn working_bytes(layout: Ribbon, keys: u64) -> u64 {
 #[inline(always)]
 pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
     let slots = layout.slots();
-    let mut hashes = Table::zeroed(8 * digests.len() as u64)?;
-    let mut rows = Table::zeroed(16 * slots)?;
-    let mut sums = Table::zeroed(4 * slots)?;
+    let mut hashes = Table::working(8 * digests.len() as u64)?;
+    let mut rows = Table::working(16 * slots)?;
+    let mut sums = Table::working(4 * slots)?;
     let hashes: &mut [u64] = &mut cast_slice_mut(&mut hashes)[..digests.len()];
     // Row i is the equation whose first slot is i, or zero.
     let rows: &mut [u128] = cast_slice_mut(&mut rows);
