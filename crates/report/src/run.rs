@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bloomlab_runner::column::{Column, Role, Scale};
 use bloomlab_runner::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE};
 use bloomlab_runner::quantity::{Count, Ratio};
+use bloomlab_runner::sweep::DEEPEST_RUN;
 use bloomlab_runner::table::{Row, Table};
 
 /// The column whose values keep one colour and marker everywhere.
@@ -19,9 +20,6 @@ pub const STATUS: &str = "status";
 pub const SIMD: &str = "simd";
 /// The verdict that needs a reader's attention.
 pub const DISAGREES: &str = "disagrees";
-
-/// How far below a results folder a run may sit, as in `results/large/lsm`.
-const DEEPEST_RUN: usize = 2;
 
 pub struct Run {
     pub folder: PathBuf,

@@ -1,12 +1,11 @@
-//! Typed values out of a spec's TOML, each of which knows its line.
+//! The values that a `[[chart]]` key can take: columns, filters, ranges and sizes.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Deref, RangeInclusive};
 
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab_runner::column::{Column, Scale};
 use bloomlab_runner::names::find;
-use toml::Spanned;
-use toml::de::{DeString, DeTable, DeValue};
+use bloomlab_runner::spec::Field;
 
 use super::settings::{AxisSettings, Filter, Size, file_stem};
 use crate::run::Value;
@@ -14,81 +13,48 @@ use crate::run::Value;
 const LONGEST_NAME: usize = 100;
 const PIXELS: RangeInclusive<f64> = 200.0..=10_000.0;
 
-/// A spec's lines, and the columns that its names refer to.
-pub struct Source<'a> {
-    line_ends: Vec<usize>,
-    columns: &'a [Column],
-}
-
-impl<'a> Source<'a> {
-    pub fn new(spec: &str, columns: &'a [Column]) -> Self {
-        let line_ends = spec.match_indices('\n').map(|(end, _)| end).collect();
-        Self { line_ends, columns }
-    }
-
-    pub fn line(&self, span: Range<usize>) -> usize {
-        1 + self.line_ends.partition_point(|&end| end < span.start)
-    }
-
-    pub fn entries<'s>(&'s self, table: &'s DeTable<'s>) -> Vec<Field<'a, 's>> {
-        let entry = |(key, value): (&'s Spanned<DeString>, &'s Spanned<_>)| Field {
-            source: self,
-            key: key.get_ref(),
-            value: value.get_ref(),
-            line: self.line(key.span()),
-        };
-        table.iter().map(entry).collect()
-    }
-}
-
-/// A key and its value.
+/// A field of a spec, and the columns that its names refer to.
 #[derive(Clone, Copy)]
-pub struct Field<'a, 's> {
-    source: &'s Source<'a>,
-    pub key: &'s str,
-    value: &'s DeValue<'s>,
-    pub line: usize,
+pub struct ChartField<'a, 's> {
+    pub field: &'s Field,
+    pub columns: &'a [Column],
 }
 
-impl<'a> Field<'a, '_> {
-    pub fn is(&self, key: &str) -> bool {
-        self.key.eq_ignore_ascii_case(key)
-    }
+impl Deref for ChartField<'_, '_> {
+    type Target = Field;
 
+    fn deref(&self) -> &Field {
+        self.field
+    }
+}
+
+impl<'a, 's> ChartField<'a, 's> {
     /// Puts the line and key before any mistake that `read` finds.
     pub fn read<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        read(self).with_context(|| format!("line {}: {}", self.line, self.key))
+        self.check(|| read(self))
+    }
+
+    fn each(&self, fields: &'s [Field]) -> Vec<Self> {
+        fields.iter().map(|field| Self { field, ..*self }).collect()
     }
 
     pub fn entries(&self) -> Result<Vec<Self>> {
-        let DeValue::Table(table) = self.value else {
-            bail!("expected a table, such as {{ n = \"10M\" }}, or a [[chart]] heading");
-        };
-        Ok(self.source.entries(table))
+        let entries = (self.field.table())
+            .context("expected a table, such as { n = \"10M\" }, or a [[chart]] heading")?;
+        Ok(self.each(entries))
     }
 
-    /// The items of a list. A single value needs no brackets.
     pub fn items(&self) -> Vec<Self> {
-        let DeValue::Array(items) = self.value else {
-            return vec![*self];
-        };
-        let items = items.iter().map(|item| Self {
-            value: item.get_ref(),
-            line: self.source.line(item.span()),
-            ..*self
-        });
-        items.collect()
+        self.each(self.field.list())
     }
 
     pub fn text(&self) -> Result<String> {
-        Ok(match self.value {
-            DeValue::String(text) => text.to_string(),
-            DeValue::Integer(whole) => {
-                i128::from_str_radix(whole.as_str(), whole.radix())?.to_string()
+        Ok(match &self.value {
+            toml::Value::String(text) => text.clone(),
+            toml::Value::Array(_) | toml::Value::Table(_) => {
+                bail!("expected one name, number or piece of text")
             }
-            DeValue::Float(number) => number.as_str().to_owned(),
-            DeValue::Boolean(switch) => switch.to_string(),
-            _ => bail!("expected one name, number or piece of text"),
+            plain => plain.to_string(),
         })
     }
 
@@ -116,7 +82,7 @@ impl<'a> Field<'a, '_> {
     }
 
     fn named_column(&self, name: &str) -> Result<&'a Column> {
-        Ok(find("column", name, self.source.columns, |it| &it.name)?)
+        Ok(find("column", name, self.columns, |it| &it.name)?)
     }
 
     pub fn column(&self) -> Result<&'a Column> {
@@ -152,7 +118,7 @@ impl<'a> Field<'a, '_> {
                 .collect::<Result<Vec<_>>>()?;
             ensure!(!values.is_empty(), "give {} at least one value", entry.key);
             Ok(Filter {
-                column: self.named_column(entry.key)?,
+                column: self.named_column(&entry.key)?,
                 values,
                 keep,
                 line: entry.line,

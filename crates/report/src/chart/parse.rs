@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bloomlab_runner::column::{Column, Scale};
 use bloomlab_runner::names::find;
-use toml::de::DeTable;
+use bloomlab_runner::spec::Field;
 
-use super::field::{Field, Source};
+use super::field::ChartField;
 use super::settings::{AxisSettings, Chart, Kind, Several, Sharing};
 use crate::notation::Notation;
 
@@ -36,7 +36,7 @@ const NOTATIONS: [(&str, Notation); 4] = [
 ];
 
 /// Applies one key of a `[[chart]]` table.
-type Setter = for<'a> fn(&mut Chart<'a>, &Field<'a, '_>) -> Result<()>;
+type Setter = for<'a> fn(&mut Chart<'a>, &ChartField<'a, '_>) -> Result<()>;
 
 /// Every key. `x` and `y` are read first, since a chart starts from them.
 #[rustfmt::skip]
@@ -72,16 +72,11 @@ const KEYS: [(&str, Setter); 27] = [
 
 /// The charts that `spec` asks for, each with a file name of its own.
 pub fn parse<'a>(spec: &str, columns: &'a [Column]) -> Result<Vec<Chart<'a>>> {
-    let source = Source::new(spec, columns);
-    let document = DeTable::parse(spec).map_err(|error| {
-        let line = source.line(error.span().unwrap_or_default());
-        anyhow!("line {line}: {}", error.message())
-    })?;
-    let entries = source.entries(document.get_ref());
-    let Some(tables) = entries.iter().find(|entry| entry.is("chart")) else {
+    let entries = Field::parse(spec)?;
+    let Some(field) = entries.iter().find(|entry| entry.is("chart")) else {
         return Ok(Vec::new());
     };
-    let tables = tables.items();
+    let tables = ChartField { field, columns }.items();
     if let Some(extra) = tables.get(MOST_CHARTS) {
         bail!(
             "line {}: a spec holds at most {MOST_CHARTS} charts",
@@ -93,10 +88,10 @@ pub fn parse<'a>(spec: &str, columns: &'a [Column]) -> Result<Vec<Chart<'a>>> {
     Ok(charts)
 }
 
-fn chart<'a>(table: &Field<'a, '_>) -> Result<Chart<'a>> {
-    let fields = table.read(Field::entries)?;
+fn chart<'a>(table: &ChartField<'a, '_>) -> Result<Chart<'a>> {
+    let fields = table.read(ChartField::entries)?;
     let setters = fields.iter().map(|field| {
-        let setter = find("chart setting", field.key, &KEYS, |it| it.0).map(|it| it.1);
+        let setter = find("chart setting", &field.key, &KEYS, |it| it.0).map(|it| it.1);
         setter.with_context(|| format!("line {}", field.line))
     });
     let setters = setters.collect::<Result<Vec<_>>>()?;
@@ -105,7 +100,7 @@ fn chart<'a>(table: &Field<'a, '_>) -> Result<Chart<'a>> {
         let line = table.line;
         field(key).with_context(|| format!("line {line}: a chart needs {key}, a column's name"))
     };
-    let x = required("x")?.read(Field::column)?;
+    let x = required("x")?.read(ChartField::column)?;
     let y = required("y")?.read(|field| {
         let columns = field.columns()?;
         ensure!(!columns.is_empty(), "name at least one column");

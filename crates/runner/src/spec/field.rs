@@ -50,23 +50,30 @@ impl Field {
         self.check(|| value.map_err(|error| anyhow!("{}", error.message())))
     }
 
-    /// A list's items; a single value needs no brackets.
-    pub fn items(&self) -> Result<&[Self]> {
-        if !self.value.is_array() {
-            return Ok(std::slice::from_ref(self));
+    /// A list's items, if any; a single value needs no brackets.
+    pub fn list(&self) -> &[Self] {
+        match self.value {
+            toml::Value::Array(_) => &self.children,
+            _ => std::slice::from_ref(self),
         }
-        self.check(|| {
-            let empty = self.children.is_empty();
-            ensure!(!empty, "the list is empty; add a value or leave it out");
-            Ok(&self.children[..])
+    }
+
+    /// The items of a list that must not be empty.
+    pub fn items(&self) -> Result<&[Self]> {
+        self.check(|| match self.list() {
+            [] => bail!("the list is empty; add a value or leave it out"),
+            items => Ok(items),
         })
     }
 
+    /// A table's entries, or `None` if the value is not a table.
+    pub fn table(&self) -> Option<&[Self]> {
+        self.value.is_table().then_some(&self.children)
+    }
+
     pub fn entries(&self) -> Result<&[Self]> {
-        self.check(|| match self.value {
-            toml::Value::Table(_) => Ok(&self.children[..]),
-            _ => bail!("expected a table, not this {}", self.value.type_str()),
-        })
+        let found = self.value.type_str();
+        self.check(|| (self.table()).with_context(|| format!("expected a table, not this {found}")))
     }
 
     /// The item of `choices` that the value names.

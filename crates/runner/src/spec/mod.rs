@@ -16,6 +16,7 @@ use encoding_rs_io::DecodeReaderBytes;
 pub(crate) use self::axis::Grid;
 pub use self::axis::{Axis, Level, MOST_CELLS};
 pub use self::design::Design;
+pub use self::field::Field;
 pub use self::population::Population;
 pub(crate) use self::reader::Contents;
 pub use self::reader::Reader;

@@ -28,7 +28,7 @@ pub use self::publish::Summary;
 use self::recorder::Recorder;
 use self::rows::{Finished, STATUS};
 use self::schedule::{Job, Wave};
-pub use self::shards::join_shards;
+pub use self::shards::{DEEPEST_RUN, join_shards};
 use crate::column::{Column, Role, Scale};
 use crate::figures::Figures;
 use crate::kind::{Cell, Forecast, Kind};

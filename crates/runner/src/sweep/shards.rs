@@ -12,7 +12,7 @@ use super::rows::Finished;
 use crate::manifest::{Manifest, Shard};
 
 /// How far below a results folder a run may sit, as in `results/large/lsm`.
-const DEEPEST_RUN: usize = 2;
+pub const DEEPEST_RUN: usize = 2;
 
 impl Shard {
     /// Shards take the cells in turn. Each pass starts one shard later, or else two shards over
