@@ -324,3 +324,22 @@ fn a_link_is_written_through() {
     folder.run("build keys -o link");
     assert_eq!(folder.count("target keys"), 1);
 }
+
+#[test]
+fn the_command_that_a_failed_merge_prints_keeps_the_hash_and_seed() {
+    let folder = Folder::new();
+    for (part, keys) in [("east", 0..1000), ("west", 1000..2000)] {
+        folder.write_keys("KEYS", keys);
+        folder.run(&format!("build KEYS -o {part} --hash siphash --seed 5"));
+    }
+    let error = folder.fails("merge east west -o all", "distinct keys");
+    let (_, command) = error.rsplit_once("bloomlab ").unwrap();
+    let rebuilt = folder.json(command);
+    assert_eq!(rebuilt["hash"], "siphash");
+    assert_eq!(rebuilt["seed"], 5);
+}
+
+#[test]
+fn a_folder_is_not_a_key_file() {
+    Folder::new().fails("build . -o filter", "is a folder");
+}

@@ -49,6 +49,10 @@ pub fn build(
     format: Format,
     output: &Output,
 ) -> Result<Summary> {
+    ensure!(
+        keys.is_stdin() || !keys.path.is_dir(),
+        "{keys} is a folder; give one file of keys, or pipe several in: cat FILE... | bloomlab build -"
+    );
     output.refuse_to_replace(keys)?;
     let (filter, summary) = match blueprint {
         Blueprint::New(design) => design.build(keys, format)?,

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use bloomlab::hash::HashFunction;
 use bloomlab::{Error, KeyType as Recorded, Size};
 use bloomlab_runner::quantity::{Count, Rate};
-use bloomlab_runner::registry::{Registry, Request};
+use bloomlab_runner::registry::{AnyHash, Registry, Request};
 
 use crate::advice::{about, likely_target, quoted, roomy_capacity};
 use crate::saved::Saved;
@@ -111,7 +112,8 @@ fn rebuild_command(
         k: largest.k,
         ..Request::new(sized_for, Size::Bits(largest.bits))
     };
-    let plan = registry.variant(largest.variant)?.plan(&request);
+    let variant = registry.variant(largest.variant)?;
+    let plan = variant.plan(&request);
     let rate = plan.ok().and_then(|plan| plan.rate(sized_for));
     let rate = rate
         .filter(|rate| (1e-12..0.5).contains(rate))
@@ -127,9 +129,16 @@ fn rebuild_command(
         Some(Recorded::Bytes) => " --key-type hex",
         _ => "",
     };
-    Ok(format!(
-        "bloomlab build KEYS -o PART --n {total} --fpr {rate}{kind}{key_type}"
-    ))
+    let mut command =
+        format!("bloomlab build KEYS -o PART --n {total} --fpr {rate}{kind}{key_type}");
+    let usual_hash = (variant.capabilities.own_hash).unwrap_or(AnyHash::default().name());
+    if largest.hash != usual_hash {
+        command += &format!(" --hash {}", largest.hash);
+    }
+    if largest.seed != 0 {
+        command += &format!(" --seed {}", largest.seed);
+    }
+    Ok(command)
 }
 
 fn format_flag(format: Format) -> String {
