@@ -19,7 +19,7 @@ use clap::Parser;
 #[command(name = "bloomlab", version)]
 enum Command {
     #[command(flatten)]
-    Advice(advice::Command),
+    Advice(Box<advice::Command>),
     #[command(flatten)]
     Sweep(sweep::Command),
     #[command(flatten)]
