@@ -82,6 +82,12 @@ impl<'a> Trial<'a> {
         rough_seconds_per_key(plan) + 1e-9 * self.request.mean_key_bytes.unwrap_or(0.0)
     }
 
+    /// The formula's rate for a full replica: the filter's own word, or else its plan's.
+    pub fn formula_rate(&self, replica: &Replica) -> Option<f64> {
+        let planned = || self.variant.plan(&self.request).ok()?.rate(self.members);
+        replica.filter.model_rate().or_else(planned)
+    }
+
     /// Whether replicas differ at all. A foreign format's hash has no seed, nor have counters.
     pub(crate) fn has_distinct_replicas(&self) -> bool {
         let first_keys = |seed| match &self.source {

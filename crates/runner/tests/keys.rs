@@ -217,6 +217,10 @@ fn a_column_is_found_however_the_table_was_saved() {
 
 #[test]
 fn a_doubtful_table_is_refused_with_its_line() {
+    assert_fails(
+        column("padded.csv", "n, id\n1, \"bob\"\n"),
+        "a space before its opening quote",
+    );
     assert_fails(column("t.csv", "n;id\n1;a"), "--delimiter");
     assert_fails(column("t.csv", "id,id\na,b"), "several columns");
     assert_fails(

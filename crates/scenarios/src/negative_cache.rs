@@ -113,13 +113,6 @@ impl NegativeCache<'_> {
     }
 }
 
-fn formula_rate(trial: &Trial, replica: &Replica) -> Result<Option<f64>> {
-    Ok(replica
-        .filter
-        .model_rate()
-        .or(trial.plan()?.rate(trial.members)))
-}
-
 impl Experiment for NegativeCache<'_> {
     fn columns(&self) -> Vec<Column> {
         let time = "Time of a lookup, modelled (ns)";
@@ -176,7 +169,7 @@ impl Experiment for NegativeCache<'_> {
         let trial = self.trial(cell);
         let replica = trial.filled_replica(0)?;
         let calls = self.calls(cell, &replica, *self.lookups.of(cell))?;
-        let (lookups, rate) = (calls.lookups, formula_rate(&trial, &replica)?);
+        let (lookups, rate) = (calls.lookups, trial.formula_rate(&replica));
         let advisor = self.cost_model(cell);
         let of_lookups = |share: f64| share * lookups.count as f64;
         let passed = rate.map(|rate| of_lookups(advisor.passed_share(rate)));
@@ -206,7 +199,9 @@ impl Experiment for NegativeCache<'_> {
 
         let calls_per_lookup = calls.total() as f64 / calls.lookups.count as f64;
         let modelled_ns = filter_ns + calls_per_lookup * advisor.cost_ns;
-        let guard = formula_rate(&trial, &replica)?.map(|rate| Guard { filter_ns, rate });
+        let guard = trial
+            .formula_rate(&replica)
+            .map(|rate| Guard { filter_ns, rate });
         let advisor_ns = guard.map(|guard| advisor.ns_with(guard));
         let break_even = guard.map(|guard| guard.break_even_hit_share(advisor.cost_ns));
         Ok(Figures::new()

@@ -172,22 +172,22 @@ impl Classic {
     #[inline(never)]
     fn contains_other<H: HashFunction>(
         self,
-        keying: &Keying<H>,
+        keying: Keying<H>,
         table: &[u8],
         key: &impl Key,
     ) -> bool {
-        self.other_positions(keying, key)
+        self.other_positions(&keying, key)
             .all(|bit| is_set(table, bit))
     }
 
     #[inline(never)]
     fn insert_other<H: HashFunction>(
         self,
-        keying: &Keying<H>,
+        keying: Keying<H>,
         table: &mut [u8],
         key: &impl Key,
     ) -> Inserted {
-        set_all(table, self.other_positions(keying, key))
+        set_all(table, self.other_positions(&keying, key))
     }
 
     /// Runs `kernel` on the probes of a chunk of keys.
@@ -223,7 +223,7 @@ impl Lookup for Classic {
     #[inline(always)]
     fn contains<H: HashFunction>(&self, keying: &Keying<H>, table: &[u8], key: &impl Key) -> bool {
         if self.index != IndexScheme::Stepped {
-            return self.contains_other(keying, table, key);
+            return self.contains_other(*keying, table, key);
         }
         let words = table.as_chunks::<8>().0;
         let bit = |bit: u64| u64::from_le_bytes(words[(bit / 64) as usize]) >> (bit % 64);
@@ -261,7 +261,7 @@ impl Store for Classic {
     ) -> Result<Inserted, Full> {
         Ok(match self.index {
             IndexScheme::Stepped => set_all(table, self.grid.positions(keying.digest(key))),
-            _ => self.insert_other(keying, table, key),
+            _ => self.insert_other(*keying, table, key),
         })
     }
 

@@ -123,7 +123,7 @@ impl<'a> Pool<'a> {
             let Filled { replica, lost } = (self.fill)(built + number)?;
             self.lost += lost;
             self.facts.push(Facts {
-                model: replica.filter.model_rate(),
+                model: self.trial.formula_rate(&replica),
                 filled: replica.filter.filled_rate(),
                 bytes: replica.filter.bytes(),
             });

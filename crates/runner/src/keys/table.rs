@@ -128,7 +128,16 @@ impl Header {
             "the key {} spans lines; remove the line break, or close the quote",
             excerpt(key)
         );
-        Ok(if self.padded { key.trim_ascii() } else { key })
+        if !self.padded {
+            return Ok(key);
+        }
+        // After a space the parser takes a quote as text, which may or may not be what was meant.
+        ensure!(
+            !(key.starts_with(b" ") && key.trim_ascii().starts_with(b"\"")),
+            "the cell {} has a space before its opening quote; remove the space",
+            excerpt(key)
+        );
+        Ok(key.trim_ascii())
     }
 }
 

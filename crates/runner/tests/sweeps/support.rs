@@ -152,10 +152,6 @@ impl Subject for Wrapping<Box<dyn Subject>> {
     fn bytes(&self) -> u64 {
         self.1.bytes()
     }
-
-    fn model_rate(&self) -> Option<f64> {
-        Some(self.1.model_rate()? / self.0.excess?)
-    }
 }
 
 pub fn ints(keys: Keys<'_>) -> &[u64] {
