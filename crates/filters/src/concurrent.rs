@@ -155,14 +155,14 @@ impl<L: SetsBits, H: HashFunction> Concurrent<L, H> {
     /// Relaxed is enough: bits are only ever set, and each word has one order of changes.
     #[inline(always)]
     fn set(&self, key: &impl Key) -> Inserted {
-        // A repeat then writes nothing, and leaves the line shared between the cores.
-        let present = self.contains(key);
-        if !present {
-            let words = self.table.words();
-            self.layout.masks(&self.keying, key, |word, mask| {
+        let (words, mut present) = (self.table.words(), true);
+        self.layout.masks(&self.keying, key, |word, mask| {
+            // A locked write costs more than a mispredicted test, and takes the line from other cores.
+            if mask.to_le() & !words[word].load(Relaxed) != 0 {
                 words[word].fetch_or(mask.to_le(), Relaxed);
-            });
-        }
+                present = false;
+            }
+        });
         Inserted::after(present)
     }
 
@@ -184,7 +184,7 @@ impl<L: SetsBits, H: HashFunction> Concurrent<L, H> {
         let large = crate::kernel::batch::is_large(size_of_val(words));
         for (index, key) in keys.iter().enumerate() {
             if let Some(ahead) = keys.get(index + AHEAD).filter(|_| large) {
-                self.layout.masks(&self.keying, ahead, |word, _| {
+                self.layout.lines(&self.keying, ahead, |word| {
                     prefetch_index::prefetch_index(words, word)
                 });
             }

@@ -237,6 +237,16 @@ impl Combine for Blocked {}
 
 impl SetsBits for Blocked {
     #[inline(always)]
+    fn lines<H: HashFunction>(
+        &self,
+        keying: &Keying<H>,
+        key: &impl Key,
+        mut visit: impl FnMut(usize),
+    ) {
+        visit(self.0.block(keying.digest(key)) * (self.0.cells as usize / 64));
+    }
+
+    #[inline(always)]
     fn masks<H: HashFunction>(
         &self,
         keying: &Keying<H>,

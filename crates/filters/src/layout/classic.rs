@@ -28,7 +28,7 @@ pub enum IndexScheme {
     /// every size.
     #[default]
     Stepped = 0,
-    /// Enhanced double hashing from one 128-bit hash. Filters of under a few thousand bits exceed
+    /// Enhanced double hashing from one 128-bit hash. Filters of a few hundred bits exceed
     /// the formula, because two keys that share two positions tend to share the rest.
     Double = 1,
     /// k hashes of the key, each with its own seed.

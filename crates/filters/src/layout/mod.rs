@@ -121,4 +121,15 @@ pub trait SetsBits: Layout {
         key: &impl Key,
         visit: impl FnMut(usize, u64),
     );
+
+    /// Calls `visit` with a word of each cache line that a key touches.
+    #[inline(always)]
+    fn lines<H: HashFunction>(
+        &self,
+        keying: &Keying<H>,
+        key: &impl Key,
+        mut visit: impl FnMut(usize),
+    ) {
+        self.masks(keying, key, |word, _| visit(word));
+    }
 }

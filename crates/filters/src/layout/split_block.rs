@@ -268,6 +268,16 @@ impl Combine for SplitBlock {}
 
 impl SetsBits for SplitBlock {
     #[inline(always)]
+    fn lines<H: HashFunction>(
+        &self,
+        keying: &Keying<H>,
+        key: &impl Key,
+        mut visit: impl FnMut(usize),
+    ) {
+        visit(self.block(keying.digest(key)) * (BLOCK_BYTES / 8));
+    }
+
+    #[inline(always)]
     fn masks<H: HashFunction>(
         &self,
         keying: &Keying<H>,
