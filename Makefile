@@ -16,8 +16,9 @@ experiments: build ## Run experiments/ into results/, and write results/index.ht
 	$(BLOOMLAB) run experiments/*.toml --out results
 	$(BLOOMLAB) report results
 
+# A process for each spec, so that none inherits another's peak memory.
 large: build ## Run experiments/large/: a billion keys, full-size scenarios, the advisor's check
-	$(BLOOMLAB) run experiments/large/*.toml --out results/large
+	for spec in experiments/large/*.toml; do $(BLOOMLAB) run $$spec --out results/large || exit; done
 	$(BLOOMLAB) report results
 
 # Boost's headers come from BOOST_INCLUDE, or else from conda-forge if micromamba is installed.

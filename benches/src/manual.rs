@@ -5,3 +5,6 @@ struct Library;
 
 #[doc = include_str!("../../docs/architecture.md")]
 struct Architecture;
+
+#[doc = include_str!("../../README.md")]
+struct Readme;
