@@ -343,3 +343,24 @@ fn the_command_that_a_failed_merge_prints_keeps_the_hash_and_seed() {
 fn a_folder_is_not_a_key_file() {
     Folder::new().fails("build . -o filter", "is a folder");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_growing_filter_that_runs_out_of_memory_says_so() {
+    let folder = Folder::new();
+    // The set's table must then double to 75 MB beside the old one.
+    folder.write_keys("keys", 0..3_700_000);
+    let script =
+        r#"ulimit -v 100000; exec "$0" build keys -o f --variant exact --key-type int64 --n 1"#;
+    let output = std::process::Command::new("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_bloomlab")])
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1), "{errors}");
+    assert!(
+        errors.contains("out of memory") && !folder.path("f").exists(),
+        "{errors}"
+    );
+}

@@ -245,8 +245,9 @@ impl<'a> Job<'a> {
             Ok(())
         })?;
         drop(seen);
+        // These have no capacity to run out of.
         ensure!(
-            !(refused && can.built_once),
+            !(refused && (can.built_once || can.grow)),
             "out of memory while collecting the keys; free some, or choose another --variant"
         );
         subject.finish()?;
