@@ -3,12 +3,10 @@
 use std::time::Duration;
 
 use bloomlab::{MAX_CAPACITY, Size};
-use bloomlab_runner::registry::{OptionValue, Request, Variant};
+use bloomlab_runner::registry::{OptionValue, Request, Variant, WINDOW};
 
 /// The option that holds a growing filter's first capacity.
 const INITIAL: &str = "initial";
-/// The option that holds how long an expiring filter keeps a key.
-const WINDOW: &str = "window";
 
 /// A filter that is wrong more often than this is no filter.
 pub const LOOSEST_RATE: f64 = 0.5;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bloomlab_runner::column::Column;
-use bloomlab_runner::quantity::{Count, TimeSpan};
+use bloomlab_runner::quantity::{Count, TimeSpan, round};
 
 use crate::run::{Reading, Value};
 
@@ -92,15 +92,6 @@ impl Notation {
             }
         }
     }
-}
-
-/// `value` to `digits` significant digits.
-pub fn round(value: f64, digits: usize) -> f64 {
-    let rounded = format!("{value:.*e}", digits - 1).parse();
-    rounded
-        .ok()
-        .filter(|it: &f64| it.is_finite())
-        .unwrap_or(value)
 }
 
 /// "1 row", "3 rows".

@@ -9,13 +9,13 @@ use bloomlab_runner::accuracy::VERDICT;
 use bloomlab_runner::column::{Column, Role};
 use bloomlab_runner::kind::FALSE_NEGATIVES;
 use bloomlab_runner::manifest::Manifest;
-use bloomlab_runner::quantity::{ByteSize, TimeSpan};
+use bloomlab_runner::quantity::{ByteSize, TimeSpan, round};
 use bloomlab_runner::table::Row;
 use serde::Serialize;
 
 use crate::cell::Cell;
 use crate::chart::Drawing;
-use crate::notation::{Notation, counted, round};
+use crate::notation::{Notation, counted};
 use crate::render::replace_own;
 use crate::run::{DISAGREES, Reading, Run, STATUS, VARIANT, Value, number};
 

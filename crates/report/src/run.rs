@@ -9,6 +9,7 @@ use bloomlab_runner::column::{Column, Role, Scale};
 use bloomlab_runner::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE};
 use bloomlab_runner::quantity::{Count, Ratio};
 use bloomlab_runner::sweep::DEEPEST_RUN;
+pub use bloomlab_runner::sweep::STATUS;
 use bloomlab_runner::table::{Row, Table};
 
 /// The column whose values keep one colour and marker everywhere.
@@ -16,7 +17,6 @@ pub const VARIANT: &str = "variant";
 /// The column that qualifies [`VARIANT`]: its values mean nothing across variants.
 pub const OPTIONS: &str = "options";
 pub const SEED: &str = "seed";
-pub const STATUS: &str = "status";
 pub const SIMD: &str = "simd";
 /// The verdict that needs a reader's attention.
 pub const DISAGREES: &str = "disagrees";

@@ -188,6 +188,7 @@ impl<'a> Case<'a> {
         const FILTERS: u64 = 12;
         const PROBES: u64 = 30_000;
         let capacity = self.request.capacity;
+        let planned = self.variant.plan(self.request)?.rate(capacity);
         let (mut rates, mut model) = (Vec::new(), 0.0);
         for filter in 0..FILTERS {
             let keys: Vec<u64> = (filter << 32..)
@@ -197,7 +198,6 @@ impl<'a> Case<'a> {
             let subject = self.filled(self.request, Keys::Ints(members), Call::Batch)?;
             let found = answers(&*subject, Keys::Ints(absent), Call::Batch);
             rates.push(found.iter().filter(|found| **found).count() as f64 / PROBES as f64);
-            let planned = self.variant.plan(self.request)?.rate(capacity);
             let Some(predicted) = subject.model_rate().or(planned) else {
                 return Ok(());
             };

@@ -234,12 +234,27 @@ fn out_of_range<Q: Quantity>(text: &str, value: f64) -> String {
     Q::unreadable()
 }
 
-/// Rounds to three significant digits, which then display without trailing zeros.
+/// `value` to `digits` significant digits, which then display without trailing zeros.
+pub fn round(value: f64, digits: usize) -> f64 {
+    let rounded = format!("{value:.*e}", digits - 1).parse();
+    rounded
+        .ok()
+        .filter(|it: &f64| it.is_finite())
+        .unwrap_or(value)
+}
+
 fn three_digits(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+    round(value, 3)
 }
 
 impl Count {
+    /// The number, if it is from 1 to `most`.
+    pub fn up_to(self, most: u64) -> anyhow::Result<u64> {
+        let valid = (1..=most).contains(&self.0);
+        anyhow::ensure!(valid, "must be from 1 to {}", Self(most));
+        Ok(self.0)
+    }
+
     /// Every digit, in groups of three: `10,000,000`.
     pub fn grouped(self) -> String {
         indicatif::HumanCount(self.0).to_string()

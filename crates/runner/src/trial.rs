@@ -1,6 +1,7 @@
 //! One filter and the keys that go into it: what accuracy and timing both measure.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bloomlab::Plan;
@@ -11,6 +12,7 @@ use crate::keys::{CHUNK_KEYS, KeyBuffer, KeySet, KeySource, Side};
 use crate::kind::rough_seconds_per_key;
 use crate::quantity::Count;
 use crate::registry::{Call, Keys, Request, Subject, Variant};
+use crate::timing::timed;
 
 /// A filter to measure.
 #[derive(Clone, Debug)]
@@ -106,36 +108,33 @@ impl<'a> Trial<'a> {
     }
 
     /// The members in the order in which they go in, the kept ones last.
-    pub(crate) fn insertions<'k>(
-        &self,
-        keys: &'k KeySet,
-    ) -> impl Iterator<Item = KeyBuffer> + use<'k> {
+    fn insertions<'k>(&self, keys: &'k KeySet) -> impl Iterator<Item = KeyBuffer> + use<'k> {
         let ranges = [self.kept()..self.members, 0..self.kept()].into_iter();
         ranges.flat_map(|range| keys.chunks(Side::Members, range))
     }
 
-    /// Fails unless a filter that had `held` keys `accepted` all that it was `offered`.
-    pub(crate) fn check_accepted(&self, held: u64, accepted: usize, offered: usize) -> Result<()> {
-        ensure!(
-            accepted == offered,
-            "full after {} of {} keys",
-            Count(held + accepted as u64),
-            Count(self.members)
-        );
-        Ok(())
+    /// Puts every member into an `empty` replica, and adds the filter's own time to `elapsed`.
+    pub(crate) fn fill(&self, empty: Replica, elapsed: &mut Duration) -> Result<Replica> {
+        let Replica { mut filter, keys } = empty;
+        let mut held = 0;
+        for chunk in self.insertions(&keys) {
+            let batch = chunk.batch();
+            let accepted = timed(elapsed, || filter.insert(batch.keys(), self.call));
+            held += accepted as u64;
+            ensure!(
+                accepted == chunk.len(),
+                "full after {} of {} keys",
+                Count(held),
+                Count(self.members)
+            );
+        }
+        timed(elapsed, || filter.finish())?;
+        Ok(Replica { filter, keys })
     }
 
     /// A replica with every member in it.
     pub fn filled_replica(&self, number: u64) -> Result<Replica> {
-        let Replica { mut filter, keys } = self.replica(number)?;
-        let mut held = 0;
-        for chunk in self.insertions(&keys) {
-            let accepted = filter.insert(chunk.batch().keys(), self.call);
-            self.check_accepted(held, accepted, chunk.len())?;
-            held += accepted as u64;
-        }
-        filter.finish()?;
-        Ok(Replica { filter, keys })
+        self.fill(self.replica(number)?, &mut Duration::default())
     }
 }
 

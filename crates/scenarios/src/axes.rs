@@ -6,20 +6,14 @@ use anyhow::{Result, ensure};
 use bloomlab_runner::column::{Column, Scale};
 use bloomlab_runner::figures::{Figures, Value};
 use bloomlab_runner::quantity::{Count, Share, TimeSpan};
-use bloomlab_runner::registry::Call;
 use bloomlab_runner::spec::{Axis, Level, Reader};
 use serde::de::DeserializeOwned;
 
 /// Rows and records are numbered in 32 bits.
 const MOST: u64 = 4_000_000_000;
 
-pub fn checked_count(Count(count): Count) -> Result<u64> {
-    ensure!(
-        (1..=MOST).contains(&count),
-        "must be from 1 to {}",
-        Count(MOST)
-    );
-    Ok(count)
+pub fn checked_count(count: Count) -> Result<u64> {
+    count.up_to(MOST)
 }
 
 pub fn count(spec: &mut Reader, key: &str, label: &str, default: u64) -> Result<Axis<u64>> {
@@ -30,12 +24,6 @@ pub fn count(spec: &mut Reader, key: &str, label: &str, default: u64) -> Result<
 pub fn hit_share(spec: &mut Reader, label: &str, default: f64) -> Result<Axis<f64>> {
     let column = Column::axis("hit_share", label, Scale::Linear);
     spec.axis_with(column, Some(Share(default)), |Share(share)| Ok(share))
-}
-
-/// The first of `calls` is the default.
-pub fn call(spec: &mut Reader, calls: [Call; 2]) -> Result<Axis<Call>> {
-    let column = Column::axis("call", "Call", Scale::Category);
-    spec.choice(column, &calls.map(|call| (call.name(), call)))
 }
 
 pub fn checked_span(TimeSpan(span): TimeSpan) -> Result<Duration> {

@@ -12,7 +12,7 @@ use bloomlab_runner::figures::Figures;
 use bloomlab_runner::keys::{Shape, Trace};
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::quantity::{Count, Ratio};
-use bloomlab_runner::registry::{Call, Keys};
+use bloomlab_runner::registry::{Call, Keys, WINDOW};
 use bloomlab_runner::spec::{Axis, Design, Reader};
 use foldhash::fast::FixedState;
 use lru::LruCache;
@@ -23,7 +23,7 @@ use rand_distr::Zipf;
 use crate::axes::{Setting, checked_count};
 use crate::columns::{Compared, Footprint};
 use crate::filled::may_hold;
-use crate::stream::{self, Ledger, RateCurve, Stream, WINDOW, generator_axis};
+use crate::stream::{self, Ledger, RateCurve, Stream, generator_axis};
 
 pub const KIND: Kind = Kind {
     name: "cache-admission",

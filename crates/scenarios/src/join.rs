@@ -52,7 +52,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
         population: spec.populations(None)?,
         probe_rows: axes::count(spec, "probe_rows", "Rows on the probe side", 1_000_000)?,
         hit_share: axes::hit_share(spec, "Probe rows that have a match", 0.1)?,
-        call: axes::call(spec, [Call::Batch, Call::Single])?,
+        call: spec.calls([Call::Batch, Call::Single])?,
     }))
 }
 

@@ -64,7 +64,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
         lookups: axes::count(spec, "lookups", "Lookups", 1_000_000)?,
         hit_share: axes::hit_share(spec, "Lookups for keys that exist", 0.2)?,
         cost_ns: cost.read(spec, None)?,
-        call: axes::call(spec, [Call::Single, Call::Batch])?,
+        call: spec.calls([Call::Single, Call::Batch])?,
     }))
 }
 

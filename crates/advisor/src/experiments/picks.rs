@@ -45,7 +45,6 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let costs = costs.ok_or_else(|| spec.missing("lookup_cost"))?;
     let budget = Column::axis("bits_per_key", "Memory budget (bits a key)", Scale::Linear);
     let hit_share = Column::axis("hit_share", "Lookups of present keys", Scale::Linear);
-    let calls = [Call::Single, Call::Batch].map(|call| (call.name(), call));
     let needs = Need::ALL.map(|need| (need.name(), need));
     Ok(Box::new(Picks {
         registry: spec.registry,
@@ -53,7 +52,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
         lookup_cost: spec.add_axis(vec![cost], costs)?,
         bits_per_key: spec.axis(budget, None)?,
         hit_share: spec.axis(hit_share, Some(Share(0.0)))?,
-        call: spec.choice(Column::axis("call", "Call", Scale::Category), &calls)?,
+        call: spec.calls([Call::Single, Call::Batch])?,
         need: spec.choice(Column::axis("need", "Need", Scale::Category), &needs)?,
     }))
 }

@@ -38,14 +38,7 @@ struct Validation<'a> {
 
 fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let mut count = |key, default, most| {
-        let given = spec.setting_with(key, |Count(count)| {
-            ensure!(
-                (1..=most).contains(&count),
-                "must be from 1 to {}",
-                Count(most)
-            );
-            Ok(count)
-        });
+        let given = spec.setting_with(key, |count: Count| count.up_to(most));
         given.map(|given| given.unwrap_or(default))
     };
     let situations = count("situations", 24, MOST_SITUATIONS)?;

@@ -5,7 +5,7 @@ mod fill;
 mod filters;
 mod offer;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::accuracy::Effort;
 use crate::column::{Column, Scale};
@@ -30,12 +30,11 @@ impl<'a> Trials<'a> {
     /// With no `variant`, a spec gets those that are `suitable`.
     fn read(spec: &mut Reader<'a>, suitable: fn(&Variant) -> bool) -> Result<Self> {
         let load = Column::axis("load", "Keys inserted, over the capacity", Scale::Linear);
-        let calls = [Call::Batch, Call::Single].map(|call| (call.name(), call));
         Ok(Self {
             design: spec.designs_where(suitable)?,
             population: spec.populations(None)?,
             load: spec.axis(load, Some(Ratio(1.0)))?,
-            call: spec.choice(Column::axis("call", "Call", Scale::Category), &calls)?,
+            call: spec.calls([Call::Batch, Call::Single])?,
         })
     }
 
@@ -56,14 +55,10 @@ impl<'a> Trials<'a> {
 struct ProbeBudget(u64);
 
 impl ProbeBudget {
-    const MOST: Count = Count(1_000_000_000_000);
+    const MOST: u64 = 1_000_000_000_000;
 
     fn read(spec: &mut Reader) -> Result<Self> {
-        let given = spec.setting_with("max_probes", |Count(probes)| {
-            let valid = (1..=Self::MOST.0).contains(&probes);
-            ensure!(valid, "must be from 1 to {}", Self::MOST);
-            Ok(probes)
-        })?;
+        let given = spec.setting_with("max_probes", |probes: Count| probes.up_to(Self::MOST))?;
         Ok(Self(given.unwrap_or(Effort::default().max_probes)))
     }
 

@@ -13,7 +13,7 @@ pub use bloomlab::hash::AnyHash;
 use bloomlab::hash::HashFunction;
 use bloomlab::{Error, Header};
 pub use library::foreign::{Exportable, ForeignFormat};
-pub use options::{OptionKind, OptionSpec, OptionValue, Options};
+pub use options::{OptionKind, OptionSpec, OptionValue, Options, WINDOW};
 pub use subject::{Call, Keys, SavedView, SharedSubject, Subject};
 pub use variant::{Capabilities, Factory, Request, RustApi, Variant};
 

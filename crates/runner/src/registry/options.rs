@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use crate::quantity::{Count, Ratio, TimeSpan};
 
+/// The option that holds how long an expiring filter keeps a key.
+pub const WINDOW: &str = "window";
+
 /// One setting that a variant takes.
 #[derive(Clone, Copy, Debug)]
 pub struct OptionSpec {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bloomlab::hash::{AnyHash, HashFunction};
 use bloomlab::{Config, Error, KeyType, Plan, SimdLevel, Size};
 
+use super::subject::lacks;
 use super::{OptionSpec, Options, SavedView, Subject, UnknownName};
 
 /// The filter that is wanted, whatever its variant.
@@ -105,11 +106,11 @@ pub trait Factory: Send + Sync {
     fn build(&self, request: &Request) -> Result<Box<dyn Subject>, Error>;
 
     fn load(&self, _saved: &[u8], _hash: AnyHash) -> Result<Box<dyn Subject>, Error> {
-        Err(Error::Unreachable("this variant cannot be loaded".into()))
+        Err(lacks("be loaded"))
     }
 
     fn view<'a>(&self, _saved: &'a [u8], _hash: AnyHash) -> Result<Box<dyn SavedView + 'a>, Error> {
-        Err(Error::Unreachable("this variant cannot be loaded".into()))
+        Err(lacks("be loaded"))
     }
 }
 

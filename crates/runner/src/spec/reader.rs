@@ -13,7 +13,7 @@ use crate::column::{Column, Role, Scale};
 use crate::figures::{Figures, Value};
 use crate::kind::{Experiment, Kind};
 use crate::quantity::Count;
-use crate::registry::{Registry, UnknownName};
+use crate::registry::{Call, Registry, UnknownName};
 
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_ROUNDS: u64 = 7;
@@ -181,6 +181,12 @@ impl<'a> Reader<'a> {
         });
         let levels = levels.collect();
         self.add_axis(vec![column], levels)
+    }
+
+    /// The `call` axis. The first of `calls` is the default.
+    pub fn calls(&mut self, calls: [Call; 2]) -> Result<Axis<Call>> {
+        let column = Column::axis("call", "Call", Scale::Category);
+        self.choice(column, &calls.map(|call| (call.name(), call)))
     }
 
     /// The values of a key of `[sweep]`, if given, each passed through `convert`, whose error

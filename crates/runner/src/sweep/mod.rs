@@ -26,14 +26,15 @@ use xxhash_rust::xxh3::Xxh3;
 use self::journal::{Header, Journal, Saved, Status, Task};
 pub use self::publish::Summary;
 use self::recorder::Recorder;
-use self::rows::{Finished, STATUS};
+use self::rows::Finished;
+pub use self::rows::STATUS;
 use self::schedule::{Job, Wave};
 pub use self::shards::{DEEPEST_RUN, join_shards};
 use crate::column::{Column, Role, Scale};
 use crate::figures::Figures;
 use crate::kind::{Cell, Forecast, Kind};
 use crate::machine::Machine;
-use crate::manifest::{Manifest, Shard};
+use crate::manifest::{COMPILER, Manifest, Shard};
 use crate::quantity::ByteSize;
 use crate::registry::Registry;
 use crate::spec::{Contents, Reader, Spec};
@@ -262,7 +263,7 @@ impl<'a> Sweep<'a> {
                 spec_text: self.spec.text.clone(),
                 seed: self.contents.seed,
                 version: env!("CARGO_PKG_VERSION").to_owned(),
-                compiler: env!("BLOOMLAB_COMPILER").to_owned(),
+                compiler: COMPILER.to_owned(),
                 machine,
                 fingerprint: format!("{:016x}", fingerprint.finish()),
                 shard,

@@ -94,16 +94,8 @@ pub fn time_inserts(trial: &Trial, round: u64) -> Result<(Replica, f64)> {
     let builds = (LEAST_INSERTS / cost).clamp(1, MOST_BUILDS);
     let mut elapsed = Duration::ZERO;
     let mut build = |number| {
-        let Replica { mut filter, keys } = touched_replica(trial, round * MOST_BUILDS + number)?;
-        let mut held = 0;
-        for chunk in trial.insertions(&keys) {
-            let batch = chunk.batch();
-            let accepted = timed(&mut elapsed, || filter.insert(batch.keys(), trial.call));
-            trial.check_accepted(held, accepted, chunk.len())?;
-            held += accepted as u64;
-        }
-        timed(&mut elapsed, || filter.finish())?;
-        anyhow::Ok(Replica { filter, keys })
+        let empty = touched_replica(trial, round * MOST_BUILDS + number)?;
+        trial.fill(empty, &mut elapsed)
     };
     for number in 1..builds {
         build(number)?;

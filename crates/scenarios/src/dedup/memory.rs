@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use bloomlab_runner::registry::{Call, Keys, Request, Subject, Variant};
+use bloomlab_runner::registry::{Call, Keys, Request, Subject, Variant, WINDOW};
 
 use crate::columns::Footprint;
 use crate::filled::may_hold;
-use crate::stream::{Ledger, RateCurve, WINDOW};
+use crate::stream::{Ledger, RateCurve};
 
 /// How often, in inserts of the whole capacity, the table is scanned for overrun.
 const SCANS_PER_CAPACITY: u64 = 100;

@@ -14,7 +14,7 @@ use bloomlab_runner::figures::Figures;
 use bloomlab_runner::keys::{Shape, Trace};
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::quantity::{Share, TimeSpan};
-use bloomlab_runner::registry::{OptionValue, Request};
+use bloomlab_runner::registry::{OptionValue, Request, WINDOW};
 use bloomlab_runner::spec::{Axis, Design, Reader};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -23,7 +23,7 @@ use self::memory::Memory;
 use self::pipeline::{Counts, Pipeline};
 use crate::axes::{Setting, checked_span};
 use crate::columns::{Compared, FalsePositives, Footprint};
-use crate::stream::{self, Source, Stream, WINDOW, generator_axis};
+use crate::stream::{self, Source, Stream, generator_axis};
 
 pub const KIND: Kind = Kind {
     name: "dedup",

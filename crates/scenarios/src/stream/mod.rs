@@ -20,8 +20,6 @@ use crate::axes::{Setting, checked_count};
 use crate::key_size;
 
 const DEFAULT_RECORDS: u64 = 1_000_000;
-/// The option of an expiring variant that makes it forget by time.
-pub const WINDOW: &str = "window";
 
 #[derive(Clone)]
 pub enum Source {

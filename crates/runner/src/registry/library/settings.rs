@@ -2,7 +2,7 @@
 
 use bloomlab::prelude::*;
 
-use crate::registry::{OptionKind, OptionSpec, Request};
+use crate::registry::{OptionKind, OptionSpec, Request, WINDOW};
 
 /// A variant's options struct.
 pub trait Settings: Default + PartialEq {
@@ -148,7 +148,7 @@ impl Settings for RotatingOptions {
             "the slices in a window; 1 to 63, 8 by default",
         ),
         spec(
-            "window",
+            WINDOW,
             OptionKind::Duration,
             "the least time that a key is kept; by default the last n inserts",
         ),
@@ -162,7 +162,7 @@ impl Settings for RotatingOptions {
     fn read(request: &Request) -> Self {
         Self {
             slices: narrow(request, "slices").unwrap_or(Self::default().slices),
-            window: request.options.duration("window"),
+            window: request.options.duration(WINDOW),
             peak_per_slice: request.options.count("peak_per_slice"),
         }
     }
