@@ -1,9 +1,8 @@
 //! Every snippet that the advisor can print compiles without a warning, and runs.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fmt::Write;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -42,17 +41,6 @@ fn questions(registry: &Registry) -> Vec<Question> {
         ..plain.clone()
     }));
     questions
-}
-
-/// The build of the `bloomlab` crate that was made last, and so from the present source.
-fn newest_library(folder: &Path) -> PathBuf {
-    let files = fs::read_dir(folder).unwrap().map(Result::unwrap);
-    let libraries = files.filter(|file| {
-        let name = file.file_name().to_string_lossy().into_owned();
-        name.starts_with("libbloomlab-") && name.ends_with(".rlib")
-    });
-    let newest = libraries.max_by_key(|file| file.metadata().unwrap().modified().unwrap());
-    newest.expect("cargo builds it beside this test").path()
 }
 
 #[track_caller]
@@ -94,23 +82,24 @@ fn the_snippet_of_every_variant_compiles_and_runs() {
         assert!(calls.len() > before, "{variant:?} is never advised");
     }
 
-    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let source = scratch.path().join("snippets.rs");
-    let program = scratch.path().join(format!("snippets{EXE_SUFFIX}"));
-    fs::write(&source, format!("{modules}\nfn main() {{\n{calls}}}\n")).unwrap();
-    let this_test = std::env::current_exe().unwrap();
-    let dependencies = this_test.parent().unwrap();
-    assert_succeeds(
-        Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
-            .args(["--edition=2024", "-Dwarnings"])
-            .arg(format!("-Ldependency={}", dependencies.display()))
-            .arg(format!(
-                "--extern=bloomlab={}",
-                newest_library(dependencies).display()
-            ))
-            .arg(&source)
-            .arg("-o")
-            .arg(&program),
+    // The folder is kept, so that a later run need not compile the library again.
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("snippets");
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let library = workspace.join("crates/filters");
+    let manifest = format!(
+        "[package]\nname = 'snippets'\nedition = '2024'\n[workspace]\n\
+         [dependencies]\nbloomlab.path = {library:?}\n\
+         [lints.rust]\nwarnings = 'deny'\n[profile.dev]\ndebug = false\n"
     );
-    assert_succeeds(&mut Command::new(program));
+    fs::create_dir_all(scratch.join("src")).unwrap();
+    fs::write(scratch.join("Cargo.toml"), manifest).unwrap();
+    // The workspace's versions are the ones that are at hand offline.
+    fs::copy(workspace.join("Cargo.lock"), scratch.join("Cargo.lock")).unwrap();
+    let program = format!("{modules}\nfn main() {{\n{calls}}}\n");
+    fs::write(scratch.join("src/main.rs"), program).unwrap();
+    assert_succeeds(
+        Command::new(env!("CARGO"))
+            .args(["run", "--offline", "--target-dir", "target"])
+            .current_dir(scratch),
+    );
 }

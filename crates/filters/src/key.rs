@@ -136,12 +136,12 @@ impl<T: Hash> Key for ByHash<T> {
 /// Collects what `Hash` writes, so that it is hashed in one call: some streaming hashers drop
 /// the bytes of an earlier write.
 #[derive(Default)]
-struct Recorder(smallvec::SmallVec<[u8; 64]>);
+struct Recorder(smallvec::SmallVec<u8, 64>);
 
 impl Hasher for Recorder {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        self.0.extend(bytes);
     }
 
     fn finish(&self) -> u64 {

@@ -113,13 +113,16 @@ impl Layout for CountingBlocked {
     }
 
     fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
-        let count = |line| {
+        let count = |line: &[u8; LINE]| {
             Table::words(line)
                 .map(|word| in_use(word).count_ones())
                 .sum()
         };
-        self.0
-            .usage(table.chunks_exact(LINE).map(count), inserts, capacity)
+        self.0.usage(
+            table.as_chunks::<LINE>().0.iter().map(count),
+            inserts,
+            capacity,
+        )
     }
 
     fn params(&self) -> Vec<u64> {

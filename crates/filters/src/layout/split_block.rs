@@ -177,7 +177,12 @@ impl Layout for SplitBlock {
 
     fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
         let (mut filled, mut rate) = (0, 0.0);
-        for block in table.chunks_exact(BLOCK_BYTES).take(self.blocks as usize) {
+        for block in table
+            .as_chunks::<BLOCK_BYTES>()
+            .0
+            .iter()
+            .take(self.blocks as usize)
+        {
             let set = block
                 .as_chunks()
                 .0

@@ -59,9 +59,10 @@ pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
     for first_bit in (0..width).step_by(LANES) {
         // For eight fingerprint bits at once, the values of the 128 slots last solved.
         let (mut near, mut far) = ([0u64; LANES], [0u64; LANES]);
-        let blocks = rows
-            .chunks_exact(BLOCK as usize)
-            .zip(sums.chunks_exact(BLOCK as usize));
+        let blocks = std::iter::zip(
+            rows.as_chunks::<{ BLOCK as usize }>().0,
+            sums.as_chunks::<{ BLOCK as usize }>().0,
+        );
         for (block, (rows, sums)) in blocks.enumerate().rev() {
             for (&row, &sum) in rows.iter().zip(sums).rev() {
                 for lane in 0..LANES {
