@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bloomlab::Size;
 use bloomlab::hash::{Digester, HashFunction};
-use bloomlab_runner::keys::{KeySource, Shape, Side};
+use bloomlab_keys::{KeySource, Shape, Side};
 use bloomlab_runner::registry::{Call, Registry, Request, Variant};
 use bloomlab_runner::timing::timed;
 use bloomlab_runner::trial::Trial;

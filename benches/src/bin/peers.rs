@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use bloomlab_benches::{grid, peers};
-use bloomlab_runner::quantity::Count;
+use bloomlab_keys::quantity::Count;
 use clap::Parser;
 
 /// Times our filters beside their peers.
@@ -25,7 +25,7 @@ struct Arguments {
 fn main() -> Result<()> {
     let Arguments { out, family, max_n } = Arguments::parse();
     let families = family.iter().map(|name| {
-        bloomlab_runner::names::find("family", name, &grid::FAMILIES, |family| family.ours)
+        bloomlab::names::find("family", name, &grid::FAMILIES, |family| family.ours)
             .map(|family| family.ours)
     });
     let families = families.collect::<Result<Vec<_>, _>>()?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bloomlab::Size;
-use bloomlab_runner::keys::{KeySource, Shape, Side};
+use bloomlab_keys::{KeySource, Shape, Side};
 use bloomlab_runner::registry::{Call, OptionValue, Registry, Request, Variant};
 use bloomlab_runner::timing::{self, Spread};
 use bloomlab_runner::trial::{Replica, Trial};

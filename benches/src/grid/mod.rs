@@ -3,7 +3,7 @@
 mod contest;
 mod output;
 
-use bloomlab_runner::keys::Shape;
+use bloomlab_keys::Shape;
 
 pub use self::contest::{Contest, Outcome};
 pub use self::output::write;

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use bloomlab::SimdLevel;
-use bloomlab_runner::column::{Column, Role, Scale};
-use bloomlab_runner::figures::Value;
-use bloomlab_runner::keys::Shape;
-use bloomlab_runner::machine::Machine;
-use bloomlab_runner::manifest::{Manifest, RESULTS_FILE, SPEC_FILE, write_atomically};
+use bloomlab_keys::Shape;
+use bloomlab_output::write_atomically;
+use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::figures::Value;
+use bloomlab_results::machine::Machine;
+use bloomlab_results::manifest::{Manifest, RESULTS_FILE, SPEC_FILE};
+use bloomlab_results::table::Table;
 use bloomlab_runner::registry::Call;
-use bloomlab_runner::table::Table;
 
 use super::contest::{Comparison, Operation, Timed};
 use super::{FAMILIES, Outcome};
@@ -196,7 +197,7 @@ fn summary(cells: &[Cell]) -> Result<String> {
             sides,
         } = cell;
         let contest = outcome.contest;
-        let keys = bloomlab_runner::quantity::Count(contest.scale.keys);
+        let keys = bloomlab_keys::quantity::Count(contest.scale.keys);
         let name = format!(
             "{}, {}, {keys} {}, {}",
             contest.family.ours,
@@ -235,7 +236,7 @@ pub fn write(outcomes: &[Outcome], seconds: f64, folder: &Path) -> Result<String
         question: QUESTION.into(),
         spec_text: CHARTS.into(),
         version: env!("CARGO_PKG_VERSION").into(),
-        compiler: bloomlab_runner::manifest::COMPILER.into(),
+        compiler: bloomlab_runner::COMPILER.into(),
         machine: Machine::detect(SimdLevel::best()),
         seconds: seconds.round(),
         columns: fields.map(|(column, _)| column).into(),

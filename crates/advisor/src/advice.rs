@@ -3,7 +3,7 @@
 use anyhow::Result;
 use bloomlab::SimdLevel;
 use bloomlab::hash::HashFunction;
-use bloomlab_runner::machine::Machine;
+use bloomlab_results::machine::Machine;
 use bloomlab_runner::registry::{Call, Registry};
 use serde::Serialize;
 

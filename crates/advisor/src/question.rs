@@ -6,9 +6,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use bloomlab::names::{self, UnknownName};
 use bloomlab::{MAX_CAPACITY, Size};
-use bloomlab_runner::names::{self, UnknownName};
-use bloomlab_runner::quantity::Count;
+use bloomlab_keys::quantity::Count;
 use bloomlab_runner::registry::{AnyHash, Call, Capabilities, Request, Variant};
 use serde::Serialize;
 

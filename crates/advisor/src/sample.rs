@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bloomlab::hash::{HashFunction, Xxh3};
-use bloomlab_runner::keys::{KeyBuffer, KeyFile, Shape};
+use bloomlab_keys::{KeyBuffer, KeyFile, Shape};
 use bloomlab_runner::registry::Keys;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;

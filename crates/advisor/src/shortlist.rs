@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bloomlab::{Error, Plan};
-use bloomlab_runner::quantity::{ByteSize, Rate};
+use bloomlab_keys::quantity::{ByteSize, Rate};
 use bloomlab_runner::registry::{Registry, Request, Variant};
 use serde::{Serialize, Serializer};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use bloomlab::{MAX_BITS, MAX_CAPACITY, MAX_K, Plan, Size};
-use bloomlab_runner::quantity::{ByteSize, Count};
+use bloomlab_keys::quantity::{ByteSize, Count};
 use bloomlab_runner::registry::{Registry, Request, Variant};
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! A Rust program that builds a candidate and uses it as the question does.
 
 use bloomlab::hash::{AHash, AnyHash, HashFunction, Murmur3, SipHash, WyHash};
-use bloomlab_runner::quantity::Count;
+use bloomlab_keys::quantity::Count;
 use bloomlab_runner::registry::Call;
 
 use crate::fit;

@@ -1,7 +1,7 @@
 //! A filter's times, and how they carry over from a trial's size to the question's.
 
 use bloomlab::SimdLevel;
-use bloomlab_runner::machine::Machine;
+use bloomlab_results::machine::Machine;
 
 /// Nanoseconds a key, hashing included.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bloomlab::hash::HashFunction;
-use bloomlab_runner::keys::{CHUNK_KEYS, Shape};
+use bloomlab_keys::quantity::{Count, Rate};
+use bloomlab_keys::{CHUNK_KEYS, Shape};
 use bloomlab_runner::kind::WrongAnswer;
-use bloomlab_runner::quantity::{Count, Rate};
 use bloomlab_runner::registry::{Call, Keys, Request, SharedSubject, Subject};
 use bloomlab_runner::timing::{Spread, nanoseconds_each, timed};
 use rand::rngs::Xoshiro256PlusPlus;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use bloomlab_advisor::shortlist::{Candidate, qualifies};
 use bloomlab_advisor::{Need, Question, Sample, snippet};
-use bloomlab_runner::keys::Shape;
+use bloomlab_keys::Shape;
 use bloomlab_runner::registry::{Call, Registry};
 
 /// Each thing that changes a snippet, with both calls.

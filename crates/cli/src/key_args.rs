@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bloomlab_runner::keys::{Delimiter, KeyFile, KeyType};
+use bloomlab_keys::{Delimiter, KeyFile, KeyType};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading keys")]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use assert_cmd::Command;
-use bloomlab_runner::table::Table;
+use bloomlab_results::table::Table;
 use serde_json::Value;
 
 fn bloomlab(arguments: &str) -> Command {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use assert_cmd::Command;
-use bloomlab_runner::table::Table;
+use bloomlab_results::table::Table;
 
 #[test]
 #[ignore = "needs $BLOOMLAB_DATA/keys/gov-domains.txt"]

@@ -5,7 +5,7 @@ mod files_support;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use bloomlab_runner::table::Table;
+use bloomlab_results::table::Table;
 use files_support::Folder;
 
 fn experiments() -> PathBuf {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bloomlab_runner::quantity::{Count, Rate};
+use bloomlab_keys::quantity::{Count, Rate};
 
 /// An estimate to three digits.
 pub fn about(keys: f64) -> String {

@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab::Size;
 use bloomlab::hash::HashFunction;
-use bloomlab_runner::keys::{KeyFile, KeyType};
-use bloomlab_runner::quantity::{Count, Rate};
+use bloomlab_keys::quantity::{Count, Rate};
+use bloomlab_keys::{KeyFile, KeyType};
 use bloomlab_runner::registry::{AnyHash, Call, Keys, Options, Registry, Request, Variant};
 
 use crate::advice::{about, roomy_capacity};

@@ -36,7 +36,7 @@ impl FromStr for Format {
 
     fn from_str(name: &str) -> Result<Self, UnknownName> {
         let formats = Vec::from_iter(Self::all());
-        bloomlab_runner::names::find("format", name, &formats, |format| format.name()).copied()
+        bloomlab::names::find("format", name, &formats, |format| format.name()).copied()
     }
 }
 

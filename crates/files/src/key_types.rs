@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 use bloomlab::KeyType as Recorded;
-use bloomlab_runner::keys::KeyType;
-use bloomlab_runner::registry::Keys;
+use bloomlab::Keys;
+use bloomlab_keys::KeyType;
 
 use crate::Format;
 

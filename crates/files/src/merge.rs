@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab::hash::HashFunction;
 use bloomlab::{Error, KeyType as Recorded, Size};
-use bloomlab_runner::quantity::{Count, Rate};
+use bloomlab_keys::quantity::{Count, Rate};
 use bloomlab_runner::registry::{AnyHash, Registry, Request};
 
 use crate::advice::{about, likely_target, quoted, roomy_capacity};

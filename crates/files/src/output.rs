@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
-use bloomlab_runner::keys::KeyFile;
+use bloomlab_keys::KeyFile;
 use same_file::Handle;
 
 use crate::filter::Filter;

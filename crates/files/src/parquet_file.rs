@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab_runner::keys::KeyType;
+use bloomlab_keys::KeyType;
 use bloomlab_runner::registry::ForeignFormat;
 use parquet::basic::{ConvertedType, LogicalType, Type};
 use parquet::bloom_filter::Sbbf;
@@ -35,7 +35,7 @@ impl ParquetColumn {
         let names = Vec::from_iter(columns.iter().map(|column| column.path().string()));
         let wanted = match names.iter().find(|name| *name == column) {
             Some(exact) => exact,
-            None => bloomlab_runner::names::find("Parquet column", column, &names, |name| name)?,
+            None => bloomlab::names::find("Parquet column", column, &names, |name| name)?,
         };
         Ok(Self {
             index: names.iter().take_while(|name| *name != wanted).count(),

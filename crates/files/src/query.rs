@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bloomlab_runner::keys::{KeyFile, KeyType};
+use bloomlab_keys::{KeyFile, KeyType};
 use bloomlab_runner::registry::{Call, Keys, Registry};
 
 use crate::filter::Filter;

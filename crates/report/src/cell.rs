@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use bloomlab_runner::column::Column;
-use bloomlab_runner::table::Row;
+use bloomlab_results::column::Column;
+use bloomlab_results::table::Row;
 use serde::{Serialize, Serializer};
 
 use crate::notation::Notation;

@@ -14,7 +14,7 @@ mod run;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use bloomlab_runner::column::Column;
+use bloomlab_results::column::Column;
 use bloomlab_runner::sweep::{Summary, join_shards};
 
 pub use crate::cell::Cell;

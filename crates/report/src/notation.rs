@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use bloomlab_runner::column::Column;
-use bloomlab_runner::quantity::{Count, TimeSpan, round};
+use bloomlab_keys::quantity::{Count, TimeSpan, round};
+use bloomlab_results::column::Column;
 
 use crate::run::{Reading, Value};
 

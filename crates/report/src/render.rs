@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, bail};
-use bloomlab_runner::manifest::{SPEC_FILE, write_atomically};
+use bloomlab_output::write_atomically;
+use bloomlab_results::manifest::SPEC_FILE;
 use bloomlab_runner::spec::Spec;
 
 use crate::chart::{self, Drawing};

@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab_runner::column::{Column, Role, Scale};
-use bloomlab_runner::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE};
-use bloomlab_runner::quantity::{Count, Ratio};
+use bloomlab_keys::quantity::{Count, Ratio};
+use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE};
+use bloomlab_results::table::{Row, Table};
 use bloomlab_runner::sweep::DEEPEST_RUN;
 pub use bloomlab_runner::sweep::STATUS;
-use bloomlab_runner::table::{Row, Table};
 
 /// The column whose values keep one colour and marker everywhere.
 pub const VARIANT: &str = "variant";

@@ -5,10 +5,10 @@
 //!
 //! ```
 //! use anyhow::Result;
-//! use bloomlab_runner::column::{Column, Scale};
-//! use bloomlab_runner::figures::Figures;
+//! use bloomlab_results::column::{Column, Scale};
+//! use bloomlab_results::figures::Figures;
 //! use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
-//! use bloomlab_runner::quantity::Count;
+//! use bloomlab_keys::quantity::Count;
 //! use bloomlab_runner::spec::{Axis, Design, Reader};
 //!
 //! const FOOTPRINT: Kind = Kind { name: "footprint", summary: "memory of many filters", read };
@@ -43,9 +43,9 @@
 use anyhow::Result;
 use bloomlab::Plan;
 
-use crate::column::Column;
-use crate::figures::Figures;
 use crate::spec::Reader;
+use bloomlab_results::column::Column;
+use bloomlab_results::figures::Figures;
 
 /// The column that counts keys that went in and were reported absent. Anything but 0 fails the run.
 pub const FALSE_NEGATIVES: &str = "false_negatives";

@@ -8,11 +8,11 @@ use bloomlab::Plan;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::keys::{CHUNK_KEYS, KeyBuffer, KeySet, KeySource, Side};
 use crate::kind::rough_seconds_per_key;
-use crate::quantity::Count;
 use crate::registry::{Call, Keys, Request, Subject, Variant};
 use crate::timing::timed;
+use bloomlab_keys::quantity::Count;
+use bloomlab_keys::{CHUNK_KEYS, KeyBuffer, KeySet, KeySource, Side};
 
 /// A filter to measure.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use bloomlab::hash::HashFunction;
 use bloomlab::{Prehashed, Size};
-use bloomlab_runner::keys::Shape;
+use bloomlab_keys::Shape;
 use bloomlab_runner::registry::{Call, Keys, Registry, Request, Subject, Variant};
 use rayon::prelude::*;
 

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::{Figures, Value};
-use bloomlab_runner::quantity::{Count, Share, TimeSpan};
+use bloomlab_keys::quantity::{Count, Share, TimeSpan};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::{Figures, Value};
 use bloomlab_runner::spec::{Axis, Level, Reader};
 use serde::de::DeserializeOwned;
 

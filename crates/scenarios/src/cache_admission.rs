@@ -7,11 +7,11 @@
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
-use bloomlab_runner::keys::{Shape, Trace};
+use bloomlab_keys::quantity::{Count, Ratio};
+use bloomlab_keys::{Shape, Trace};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
-use bloomlab_runner::quantity::{Count, Ratio};
 use bloomlab_runner::registry::{Call, Keys, WINDOW};
 use bloomlab_runner::spec::{Axis, Design, Reader};
 use foldhash::fast::FixedState;

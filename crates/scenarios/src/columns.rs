@@ -1,7 +1,7 @@
 //! The columns that several scenarios have.
 
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::{Figures, Value};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::{Figures, Value};
 use bloomlab_runner::kind::FALSE_NEGATIVES;
 
 /// A counted figure `NAME`, beside `NAME_model` and `NAME_no_filter`.

@@ -4,11 +4,11 @@
 //! order, so minimum and maximum statistics would prune nothing.
 
 use anyhow::{Result, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
-use bloomlab_runner::keys::{KeySet, Side};
+use bloomlab_keys::quantity::Count;
+use bloomlab_keys::{KeySet, Side};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
-use bloomlab_runner::quantity::Count;
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};
 
 use crate::columns::{Compared, Expected, Footprint};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use bloomlab_runner::quantity::Count;
+use bloomlab_keys::quantity::Count;
 use bloomlab_runner::registry::{Call, Keys, Subject};
 use bloomlab_runner::spec::Design;
 

@@ -8,9 +8,9 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
-use bloomlab_runner::keys::{CHUNK_KEYS, KeyBuffer, Side};
+use bloomlab_keys::{CHUNK_KEYS, KeyBuffer, Side};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind, WrongAnswer};
 use bloomlab_runner::registry::{Call, Keys, Subject};
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};

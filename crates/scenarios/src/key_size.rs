@@ -1,6 +1,6 @@
 //! About how much memory one key takes in a list, for a cell's forecast.
 
-use bloomlab_runner::keys::{KeyBuffer, KeySet, Side};
+use bloomlab_keys::{KeyBuffer, KeySet, Side};
 
 /// Enough to tell the mean length.
 pub const SAMPLE_KEYS: u64 = 64;

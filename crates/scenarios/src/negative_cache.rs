@@ -5,9 +5,9 @@
 
 use anyhow::Result;
 use bloomlab_advisor::cost::{self, Guard};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
-use bloomlab_runner::keys::{CHUNK_KEYS, Side};
+use bloomlab_keys::{CHUNK_KEYS, Side};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::Call;
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};

@@ -4,7 +4,7 @@ mod picks;
 mod situation;
 mod validation;
 
-use bloomlab_runner::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale};
 use bloomlab_runner::kind::{Forecast, Kind};
 
 use crate::shortlist::Shortlist;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
+use bloomlab_keys::quantity::{Count, Ratio, Share, TimeSpan};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
-use bloomlab_runner::quantity::{Count, Ratio, Share, TimeSpan};
 use bloomlab_runner::registry::{Call, Registry};
 use bloomlab_runner::spec::{Axis, Level, Reader};
 

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
-use bloomlab_runner::keys::Shape;
+use bloomlab_keys::Shape;
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::registry::{Call, Registry};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;

@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use bloomlab_keys::KeySource;
+use bloomlab_keys::quantity::Count;
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::accuracy;
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
-use bloomlab_runner::keys::KeySource;
 use bloomlab_runner::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
-use bloomlab_runner::quantity::Count;
 use bloomlab_runner::registry::Registry;
 use bloomlab_runner::spec::{Axis, Level, Reader};
 use bloomlab_runner::trial::Trial;

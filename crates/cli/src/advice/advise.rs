@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bloomlab_advisor::{Effort, Need, Question, Sample, advise};
-use bloomlab_runner::keys::KeyFile;
-use bloomlab_runner::quantity::{ByteSize, Count, Rate, Share, TimeSpan};
+use bloomlab_keys::KeyFile;
+use bloomlab_keys::quantity::{ByteSize, Count, Rate, Share, TimeSpan};
 use bloomlab_runner::registry::{Call, Registry};
 
 use super::{explain, print_json};

@@ -9,7 +9,7 @@ use bloomlab_advisor::outlook::Outlook;
 use bloomlab_advisor::overload::Outcome;
 use bloomlab_advisor::relax::{Change, Relaxation};
 use bloomlab_advisor::{Goal, Need, TIE};
-use bloomlab_runner::quantity::{ByteSize, Count, Rate, Share};
+use bloomlab_keys::quantity::{ByteSize, Count, Rate, Share};
 use bloomlab_runner::registry::Call;
 
 use super::{or_dash, significant};

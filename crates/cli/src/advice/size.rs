@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use bloomlab_advisor::overload::Outcome;
 use bloomlab_advisor::size::{Known, OVERLOADS, Sizes, Textbook, size};
-use bloomlab_runner::quantity::{ByteSize, Count, Rate, Ratio};
+use bloomlab_keys::quantity::{ByteSize, Count, Rate, Ratio};
 use bloomlab_runner::registry::Registry;
 
 use super::{or_dash, print_json, significant};

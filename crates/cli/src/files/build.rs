@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use bloomlab::Size;
 use bloomlab_files::{Blueprint, Design};
-use bloomlab_runner::quantity::{Count, Rate, Ratio};
+use bloomlab_keys::quantity::{Count, Rate, Ratio};
 use bloomlab_runner::registry::{Options, Registry, Variant};
 
 use super::Destination;

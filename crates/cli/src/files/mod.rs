@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use bloomlab_files::{Format, Output, Source};
-use bloomlab_runner::quantity::Count;
+use bloomlab_keys::quantity::Count;
 use bloomlab_runner::registry::{ForeignFormat, Registry};
 
 #[derive(clap::Subcommand)]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use bloomlab_files::Summary;
-use bloomlab_runner::quantity::{ByteSize, Count, Rate, Share};
+use bloomlab_keys::quantity::{ByteSize, Count, Rate, Share};
 
 pub fn print_one(summary: &Summary, json: bool) -> Result<()> {
     let text = if json {

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use bloomlab::SimdLevel;
 use bloomlab::hash::HashFunction;
-use bloomlab_runner::keys::Shape;
+use bloomlab_keys::Shape;
 use bloomlab_runner::kind::Kind;
 use bloomlab_runner::registry::{Registry, Variant};
 use serde::Serialize;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use bloomlab_keys::quantity::ByteSize;
+use bloomlab_results::manifest::{RESULTS_FILE, Shard};
 use bloomlab_runner::kind::Kind;
-use bloomlab_runner::manifest::{RESULTS_FILE, Shard};
 use bloomlab_runner::memory;
-use bloomlab_runner::quantity::ByteSize;
 use bloomlab_runner::registry::Registry;
 use bloomlab_runner::spec::Spec;
 use bloomlab_runner::sweep::{Estimate, Settings, Summary, Sweep};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bloomlab_runner::column::{Column, Role};
-use bloomlab_runner::table::Row;
+use bloomlab_results::column::{Column, Role};
+use bloomlab_results::table::Row;
 
 use super::factor::{Level, key, phrase};
 use super::plot::{Panel, Point, Series, Step};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bloomlab_runner::column::{Column, Role, Scale};
+use bloomlab_results::column::{Column, Role, Scale};
 
 use super::settings::AxisSettings;
 use crate::notation::Notation;

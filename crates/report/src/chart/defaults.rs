@@ -1,6 +1,6 @@
 //! The charts of a spec that asks for none.
 
-use bloomlab_runner::column::{Column, Role, Scale};
+use bloomlab_results::column::{Column, Role, Scale};
 
 use super::factor::Factor;
 use super::settings::Chart;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bloomlab_runner::column::Column;
-use bloomlab_runner::table::Row;
+use bloomlab_results::column::Column;
+use bloomlab_results::table::Row;
 
 use crate::notation::Notation;
 use crate::run::{OPTIONS, Value};

@@ -3,8 +3,8 @@
 use std::ops::{Deref, RangeInclusive};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::names::find;
+use bloomlab::names::find;
+use bloomlab_results::column::{Column, Scale};
 use bloomlab_runner::spec::Field;
 
 use super::settings::{AxisSettings, Filter, Size, file_stem};

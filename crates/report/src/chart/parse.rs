@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::names::find;
+use bloomlab::names::find;
+use bloomlab_results::column::{Column, Scale};
 use bloomlab_runner::spec::Field;
 
 use super::field::ChartField;

@@ -1,8 +1,8 @@
 //! Rows arranged into panels, series and points, ready to paint.
 
 use anyhow::Result;
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::table::Row;
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::table::Row;
 
 use super::arrange::{Arranger, MOST_PANELS};
 use super::factor::{Factor, Level, phrase};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bloomlab_runner::column::{Column, Role, Scale};
-use bloomlab_runner::table::Row;
+use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::table::Row;
 
 use super::factor::{Factor, key};
 use super::settings::{Chart, Kind};

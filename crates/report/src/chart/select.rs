@@ -1,10 +1,10 @@
 //! The rows that a chart's `where` and `except` leave.
 
 use anyhow::{Context, Result};
-use bloomlab_runner::column::Role;
-use bloomlab_runner::names::find;
-use bloomlab_runner::quantity::TimeSpan;
-use bloomlab_runner::table::Row;
+use bloomlab::names::find;
+use bloomlab_keys::quantity::TimeSpan;
+use bloomlab_results::column::Role;
+use bloomlab_results::table::Row;
 
 use super::factor::Factor;
 

@@ -1,6 +1,6 @@
 //! What one chart is to show, with its column names resolved.
 
-use bloomlab_runner::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale};
 
 use crate::notation::Notation;
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use bloomlab_runner::column::{Column, Interval, Role, Scale};
-use bloomlab_runner::manifest::{Manifest, RESULTS_FILE, SPEC_FILE};
+use bloomlab_results::column::{Column, Interval, Role, Scale};
+use bloomlab_results::manifest::{Manifest, RESULTS_FILE, SPEC_FILE};
 use tempfile::TempDir;
 
 use crate::svg::Svg;

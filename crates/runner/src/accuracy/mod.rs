@@ -14,9 +14,9 @@ pub(crate) use self::pool::Filled;
 use self::pool::Pool;
 use self::verdict::INTERVAL_RISK;
 pub use self::verdict::{VERDICT, Verdict};
-use crate::column::{Column, Scale};
-use crate::figures::Figures;
 use crate::trial::Trial;
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 
 /// The first look ends when the interval is within this share of the rate.
 const PRECISION: f64 = 0.05;

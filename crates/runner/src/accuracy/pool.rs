@@ -6,8 +6,8 @@ use bloomlab::Plan;
 use super::PRECISION;
 use super::tally::{ENOUGH_FILTERS, Probes, Tally};
 use super::verdict::INTERVAL_RISK;
-use crate::keys::Side;
 use crate::trial::{Replica, Trial};
+use bloomlab_keys::Side;
 
 /// So few probes cost next to nothing, and make a high rate precise at once.
 const LEAST_PROBES: u64 = 500_000;

@@ -1,7 +1,7 @@
 //! Bug or noise: a measured rate held against its formula.
 
 use super::tally::{Bounds, Tally};
-use crate::figures::Value;
+use bloomlab_results::figures::Value;
 
 /// The column of a row's [`Verdict`].
 pub const VERDICT: &str = "verdict";

@@ -5,13 +5,13 @@ use anyhow::{Result, ensure};
 use super::offer::Offered;
 use super::{ProbeBudget, Trials, false_negatives_column, model_column};
 use crate::accuracy::{self, Accuracy, Filled, Verdict};
-use crate::column::{Column, Scale};
-use crate::figures::{Figures, Value};
-use crate::keys::Side;
 use crate::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
-use crate::quantity::{Ratio, Share};
 use crate::spec::{Axis, Reader};
 use crate::trial::Trial;
+use bloomlab_keys::Side;
+use bloomlab_keys::quantity::{Ratio, Share};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::{Figures, Value};
 
 pub const KIND: Kind = Kind {
     name: "churn",

@@ -7,12 +7,12 @@ use anyhow::{Result, ensure};
 
 use super::offer::Offered;
 use super::{Trials, false_negatives_column};
-use crate::column::{Column, Scale};
-use crate::figures::Figures;
 use crate::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
 use crate::spec::Reader;
 use crate::timing::{nanoseconds_each, touched_replica};
 use crate::trial::Trial;
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 
 pub const KIND: Kind = Kind {
     name: "fill",

@@ -4,14 +4,14 @@ use anyhow::{Result, ensure};
 
 use super::{ProbeBudget, Trials, false_negatives_column, model_column};
 use crate::accuracy::{self, Accuracy};
-use crate::column::{Column, Scale};
-use crate::figures::Figures;
 use crate::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
 use crate::memory;
-use crate::quantity::Count;
 use crate::spec::{Axis, Level, Reader};
 use crate::timing::{self, Sample};
 use crate::trial::Trial;
+use bloomlab_keys::quantity::Count;
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 
 pub const KIND: Kind = Kind {
     name: "filters",

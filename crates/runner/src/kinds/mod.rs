@@ -8,12 +8,12 @@ mod offer;
 use anyhow::Result;
 
 use crate::accuracy::Effort;
-use crate::column::{Column, Scale};
 use crate::kind::{Cell, FALSE_NEGATIVES, Kind};
-use crate::quantity::{Count, Ratio};
 use crate::registry::{Call, Variant};
 use crate::spec::{Axis, Design, Population, Reader};
 use crate::trial::Trial;
+use bloomlab_keys::quantity::{Count, Ratio};
+use bloomlab_results::column::{Column, Scale};
 
 /// The first is what a spec with no `scenario` gets.
 pub const BUILTIN: [Kind; 3] = [filters::KIND, churn::KIND, fill::KIND];

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::keys::Side;
 use crate::registry::Call;
 use crate::timing::timed;
 use crate::trial::Replica;
+use bloomlab_keys::Side;
 
 /// A filter that is offered members by their index.
 pub struct Offered {

@@ -9,15 +9,16 @@ mod options;
 mod subject;
 mod variant;
 
+pub use bloomlab::Keys;
 pub use bloomlab::hash::AnyHash;
 use bloomlab::hash::HashFunction;
 use bloomlab::{Error, Header};
 pub use library::foreign::{Exportable, ForeignFormat};
 pub use options::{OptionKind, OptionSpec, OptionValue, Options, WINDOW};
-pub use subject::{Call, Keys, SavedView, SharedSubject, Subject};
+pub use subject::{Call, SavedView, SharedSubject, Subject};
 pub use variant::{Capabilities, Factory, Request, RustApi, Variant};
 
-pub use crate::names::UnknownName;
+pub use bloomlab::names::UnknownName;
 
 /// The variants and hashes that every command works over.
 #[derive(Clone)]
@@ -83,11 +84,11 @@ impl Registry {
     }
 
     pub fn variant(&self, name: &str) -> Result<&Variant, UnknownName> {
-        crate::names::find("variant", name, &self.variants, |variant| variant.name)
+        bloomlab::names::find("variant", name, &self.variants, |variant| variant.name)
     }
 
     pub fn hash(&self, name: &str) -> Result<AnyHash, UnknownName> {
-        crate::names::find("hash", name, &self.hashes, |hash| hash.name()).copied()
+        bloomlab::names::find("hash", name, &self.hashes, |hash| hash.name()).copied()
     }
 
     /// The variant and hash that a saved filter names, to pass to [`Variant::load`] or

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use crate::quantity::{Count, Ratio, TimeSpan};
+use bloomlab_keys::quantity::{Count, Ratio, TimeSpan};
 
 /// The option that holds how long an expiring filter keeps a key.
 pub const WINDOW: &str = "window";
@@ -42,7 +42,9 @@ impl OptionSpec {
             OptionKind::Number => OptionValue::Number(text.parse::<Ratio>()?.0),
             OptionKind::Duration => OptionValue::Duration(text.parse::<TimeSpan>()?.0),
             OptionKind::Choice(choices) => {
-                OptionValue::Choice(crate::names::find(self.name, text, choices, |name| name)?)
+                OptionValue::Choice(bloomlab::names::find(self.name, text, choices, |name| {
+                    name
+                })?)
             }
         })
     }

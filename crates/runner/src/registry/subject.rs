@@ -1,49 +1,9 @@
 //! A filter as the runner sees it: through a trait object, called once for each batch of keys.
 
 use std::io::Write;
-use std::ops::Range;
 use std::time::Duration;
 
-use bloomlab::{Error, Info, Prehashed, Usage};
-
-/// One batch of keys.
-#[derive(Clone, Copy, Debug)]
-pub enum Keys<'a> {
-    Ints(&'a [u64]),
-    Hashes(&'a [Prehashed]),
-    Bytes(&'a [&'a [u8]]),
-}
-
-/// Evaluates `$body` with `$slice` bound to the batch as a slice of [`bloomlab::Key`]s.
-#[macro_export]
-macro_rules! with_keys {
-    ($keys:expr, $slice:ident => $body:expr) => {
-        match $keys {
-            $crate::registry::Keys::Ints($slice) => $body,
-            $crate::registry::Keys::Hashes($slice) => $body,
-            $crate::registry::Keys::Bytes($slice) => $body,
-        }
-    };
-}
-
-impl Keys<'_> {
-    pub fn len(self) -> usize {
-        with_keys!(self, keys => keys.len())
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.len() == 0
-    }
-
-    /// The keys at `range`.
-    pub fn slice(self, range: Range<usize>) -> Self {
-        match self {
-            Self::Ints(keys) => Self::Ints(&keys[range]),
-            Self::Hashes(keys) => Self::Hashes(&keys[range]),
-            Self::Bytes(keys) => Self::Bytes(&keys[range]),
-        }
-    }
-}
+use bloomlab::{Error, Info, Keys, Usage};
 
 /// Which of a filter's interfaces handles a batch.
 #[derive(

@@ -149,7 +149,7 @@ impl Variant {
 
     pub fn option(&self, name: &str) -> Result<&'static OptionSpec, UnknownName> {
         let what = format!("option of {}", self.name);
-        crate::names::find(&what, name, self.options, |option| option.name)
+        bloomlab::names::find(&what, name, self.options, |option| option.name)
     }
 
     /// Sizes a filter without allocating it, or says why there is none.

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 
-use crate::column::Column;
-use crate::figures::Figures;
 use crate::kind::Cell;
-use crate::quantity::Count;
+use bloomlab_keys::quantity::Count;
+use bloomlab_results::column::Column;
+use bloomlab_results::figures::Figures;
 
 /// The most cells that one spec may have.
 pub const MOST_CELLS: usize = 100_000;

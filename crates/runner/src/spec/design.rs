@@ -7,11 +7,11 @@ use bloomlab::{MAX_K, Plan, SimdLevel, Size};
 use super::axis::check_cells;
 use super::field::Field;
 use super::{Axis, Level, Reader};
-use crate::column::{Column, Scale};
-use crate::figures::{Figures, Value};
-use crate::names::{self, canonical};
-use crate::quantity::{Count, Rate, Ratio};
 use crate::registry::{OptionKind, OptionSpec, OptionValue, Request, Subject, Variant};
+use bloomlab::names::{self, canonical};
+use bloomlab_keys::quantity::{Count, Rate, Ratio};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::{Figures, Value};
 
 const DEFAULT_RATE: Rate = Rate(0.01);
 

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use crate::names::{self, canonical};
+use bloomlab::names::{self, canonical};
 
 /// A key and its value, or one item of a key's list.
 #[derive(Clone, Debug)]

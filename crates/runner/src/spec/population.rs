@@ -4,10 +4,10 @@ use anyhow::{Result, ensure};
 
 use super::axis::check_cells;
 use super::{Axis, Level, Reader};
-use crate::column::{Column, Scale};
-use crate::figures::Figures;
-use crate::keys::{KeySource, KeySpec};
-use crate::quantity::Count;
+use bloomlab_keys::quantity::Count;
+use bloomlab_keys::{KeySource, KeySpec};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 
 /// A source of keys, and how many of them a filter is sized for.
 #[derive(Clone, Debug)]

@@ -9,11 +9,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::field::Field;
 use super::{Axis, Grid, Level, Spec};
-use crate::column::{Column, Role, Scale};
-use crate::figures::{Figures, Value};
 use crate::kind::{Experiment, Kind};
-use crate::quantity::Count;
 use crate::registry::{Call, Registry, UnknownName};
+use bloomlab_keys::quantity::Count;
+use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::figures::{Figures, Value};
 
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_ROUNDS: u64 = 7;

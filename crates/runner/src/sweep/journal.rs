@@ -10,8 +10,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use crate::figures::Figures;
-use crate::manifest::Manifest;
+use bloomlab_results::figures::Figures;
+use bloomlab_results::manifest::Manifest;
 
 /// Within a run's folder.
 const JOURNALS: &str = ".unfinished";

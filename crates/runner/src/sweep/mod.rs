@@ -30,14 +30,15 @@ use self::rows::Finished;
 pub use self::rows::STATUS;
 use self::schedule::{Job, Wave};
 pub use self::shards::{DEEPEST_RUN, join_shards};
-use crate::column::{Column, Role, Scale};
-use crate::figures::Figures;
+use crate::COMPILER;
 use crate::kind::{Cell, Forecast, Kind};
-use crate::machine::Machine;
-use crate::manifest::{COMPILER, Manifest, Shard};
-use crate::quantity::ByteSize;
 use crate::registry::Registry;
 use crate::spec::{Contents, Reader, Spec};
+use bloomlab_keys::quantity::ByteSize;
+use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::figures::Figures;
+use bloomlab_results::machine::Machine;
+use bloomlab_results::manifest::{Manifest, Shard};
 
 /// The columns that every row starts with, where it has them.
 const LEADING_COLUMNS: [&str; 11] = [

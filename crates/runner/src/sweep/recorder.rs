@@ -8,9 +8,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::journal::{Entry, Journal, Status, Task};
 use super::rows::Finished;
-use crate::figures::Figures;
 use crate::kind::{FALSE_NEGATIVES, WrongAnswer};
 use crate::memory;
+use bloomlab_results::figures::Figures;
 
 pub struct Recorder {
     state: Mutex<State>,

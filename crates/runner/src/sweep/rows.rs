@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::journal::{Entry, Header, Status, Task};
-use crate::column::{Column, Role};
-use crate::figures::Figures;
 use crate::kind::FALSE_NEGATIVES;
-use crate::table::Table;
 use crate::timing::Spread;
+use bloomlab_results::column::{Column, Role};
+use bloomlab_results::figures::Figures;
+use bloomlab_results::table::Table;
 
 pub const STATUS: &str = "status";
 

@@ -9,19 +9,10 @@ use anyhow::{Result, bail};
 use super::journal::{Saved, Task};
 use super::publish::{Summary, publish};
 use super::rows::Finished;
-use crate::manifest::{Manifest, Shard};
+use bloomlab_results::manifest::{Manifest, Shard};
 
 /// How far below a results folder a run may sit, as in `results/large/lsm`.
 pub const DEEPEST_RUN: usize = 2;
-
-impl Shard {
-    /// Shards take the cells in turn. Each pass starts one shard later, or else two shards over
-    /// `n = ["1k", "1B"]` would split into all the small cells and all the large ones.
-    pub(super) fn holding(cell: usize, count: usize) -> Self {
-        let index = (cell + cell / count) % count + 1;
-        Self { index, count }
-    }
-}
 
 /// Writes the results of every sweep in `root`, or `root` itself, that was last run in shards.
 ///

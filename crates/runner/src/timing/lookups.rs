@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use crate::keys::{KeyBuffer, KeySet};
 use crate::kind::WrongAnswer;
 use crate::registry::{Call, Keys};
 use crate::trial::Trial;
+use bloomlab_keys::{KeyBuffer, KeySet};
 
 /// How many answers of a batch are asked for again through the filter's other call.
 const CROSS_CHECKED: usize = 512;

@@ -14,10 +14,10 @@ use statrs::statistics::{Data, OrderStatistics};
 
 use self::lookups::Lookups;
 pub use self::shared::sample_shared;
-use crate::keys::{CHUNK_KEYS, Side};
 use crate::kind::WrongAnswer;
 use crate::registry::Keys;
 use crate::trial::{Replica, Trial};
+use bloomlab_keys::{CHUNK_KEYS, Side};
 
 /// A sample's lookups of each sort. At a nanosecond each they still take far longer than a tick.
 const LOOKUP_CHUNKS: u64 = 16;

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 
 use super::lookups::Lookups;
 use super::{Sample, nanoseconds_each, time_each_lookup, touched_replica};
-use crate::keys::Side;
 use crate::registry::Keys;
 use crate::trial::{Replica, Trial};
+use bloomlab_keys::Side;
 
 /// The keys that the threads share between two pauses to make more.
 const SLAB_KEYS: u64 = 1 << 20;

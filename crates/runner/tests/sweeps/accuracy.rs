@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use bloomlab_runner::table::Table;
+use bloomlab_results::table::Table;
 
 use crate::support::{Lab, Wrapped, ints, numbers, texts};
 

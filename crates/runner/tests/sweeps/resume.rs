@@ -3,7 +3,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bloomlab_runner::manifest::{Manifest, Shard};
+use bloomlab_results::manifest::{Manifest, Shard};
 use bloomlab_runner::sweep::join_shards;
 
 use crate::support::{Lab, Wrapped, texts};

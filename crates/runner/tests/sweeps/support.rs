@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bloomlab::{Error, Plan};
+use bloomlab_results::manifest::{RESULTS_FILE, Shard};
+use bloomlab_results::table::Table;
 use bloomlab_runner::kind::Kind;
 use bloomlab_runner::kinds;
-use bloomlab_runner::manifest::{RESULTS_FILE, Shard};
 use bloomlab_runner::registry::{Call, Factory, Keys, Registry, Request, Subject, Variant};
 use bloomlab_runner::spec::Spec;
 use bloomlab_runner::sweep::{Settings, Summary, Sweep};
-use bloomlab_runner::table::Table;
 use tempfile::TempDir;
 
 /// A folder to run specs in.

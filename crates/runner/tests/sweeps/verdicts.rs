@@ -1,7 +1,7 @@
 use bloomlab::Size;
 use bloomlab::hash::HashFunction;
+use bloomlab_keys::{KeySource, Shape};
 use bloomlab_runner::accuracy::{self, Effort, Verdict};
-use bloomlab_runner::keys::{KeySource, Shape};
 use bloomlab_runner::registry::{Registry, Request};
 use bloomlab_runner::trial::Trial;
 

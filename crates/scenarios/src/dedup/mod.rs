@@ -9,11 +9,11 @@ mod pipeline;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::Figures;
-use bloomlab_runner::keys::{Shape, Trace};
+use bloomlab_keys::quantity::{Share, TimeSpan};
+use bloomlab_keys::{Shape, Trace};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
-use bloomlab_runner::quantity::{Share, TimeSpan};
 use bloomlab_runner::registry::{OptionValue, Request, WINDOW};
 use bloomlab_runner::spec::{Axis, Design, Reader};
 use rand::rngs::Xoshiro256PlusPlus;

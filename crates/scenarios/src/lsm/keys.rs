@@ -1,6 +1,6 @@
 //! Keys as an LSM tree has them: byte strings in sorted order, each with a prefix.
 
-use bloomlab_runner::keys::KeyBuffer;
+use bloomlab_keys::KeyBuffer;
 use bloomlab_runner::registry::Keys;
 
 /// How a key is made from a stem, which is a generated key or a file's, and a row number.

@@ -6,9 +6,9 @@ mod rate_curve;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use bloomlab_runner::column::{Column, Scale};
-use bloomlab_runner::figures::{Figures, Value};
-use bloomlab_runner::keys::{FileSpec, KeySpec, Shape, Trace};
+use bloomlab_keys::{FileSpec, KeySpec, Shape, Trace};
+use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::figures::{Figures, Value};
 use bloomlab_runner::registry::Variant;
 use bloomlab_runner::spec::{Axis, Design, Level, MOST_CELLS, Reader};
 use bloomlab_runner::with_keys;

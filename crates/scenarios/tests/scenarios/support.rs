@@ -2,10 +2,10 @@ use std::collections::HashMap;
 use std::fs;
 
 use anyhow::Result;
+use bloomlab_results::table::Table;
 use bloomlab_runner::registry::Registry;
 use bloomlab_runner::spec::Spec;
 use bloomlab_runner::sweep::{Settings, Sweep};
-use bloomlab_runner::table::Table;
 use bloomlab_scenarios::KINDS;
 use tempfile::TempDir;
 

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use super::parse::excerpt;
 use super::table::{self, Selection};
 use super::{KeyType, lines};
-use crate::registry::Keys;
+use bloomlab::Keys;
 
 /// The longest line, or row of a table, that is read. Longer input is not a list of keys.
 pub const MAX_LINE_BYTES: usize = 16 << 20;

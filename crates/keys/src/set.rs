@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::trace::DistinctKeys;
 use super::{CHUNK_KEYS, KeyBuffer, KeyFile, Shape};
 use crate::quantity::Count;
-use crate::registry::Keys;
+use bloomlab::Keys;
 
 /// A sequence of distinct keys. Cloning is cheap.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::column::Interval;
-use crate::quantity::{ByteSize, Count, Rate, Ratio, Share, TimeSpan};
+use bloomlab_keys::quantity::{ByteSize, Count, Rate, Ratio, Share, TimeSpan};
 
 /// One cell of a row. It displays as in `results.csv`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use hashbrown::hash_table::Entry;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{KeyBuffer, KeyFile, KeyType};
-use crate::registry::Keys;
+use bloomlab::Keys;
 
 /// A stream of requests, repeats included.
 #[derive(Clone, Debug)]

@@ -10,7 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
 use super::KeyBuffer;
-use crate::names::{self, UnknownName};
+use bloomlab::names::{self, UnknownName};
 
 /// What generated keys look like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,7 +2,7 @@ use std::fmt::Debug;
 use std::str::FromStr;
 use std::time::Duration;
 
-use bloomlab_runner::quantity::{ByteSize, Count, QuantityError, Rate, Ratio, Share, TimeSpan};
+use bloomlab_keys::quantity::{ByteSize, Count, QuantityError, Rate, Ratio, Share, TimeSpan};
 
 #[track_caller]
 fn reads<Q: FromStr<Err = QuantityError> + PartialEq + Debug>(texts: &[&str], value: Q) {

@@ -2,12 +2,11 @@
 
 use std::fmt;
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use atomic_write_file::AtomicWriteFile;
+use bloomlab_output::write_atomically;
 use serde::{Deserialize, Serialize};
 
 use crate::column::Column;
@@ -19,9 +18,6 @@ pub const MANIFEST_FILE: &str = "run.json";
 pub const RESULTS_FILE: &str = "results.csv";
 /// The verbatim copy of the spec, in a run's folder.
 pub const SPEC_FILE: &str = "spec.toml";
-
-/// The compiler that built this crate, and its optimisation level.
-pub const COMPILER: &str = env!("BLOOMLAB_COMPILER");
 
 /// Everything needed to cite or repeat a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -72,21 +68,20 @@ impl Manifest {
     }
 }
 
-/// Replaces the file at `path`, or leaves it as it was.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
-
 /// Part `index` of a sweep split into `count` parts, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Shard {
     pub index: usize,
     pub count: usize,
+}
+
+impl Shard {
+    /// Shards take the cells in turn. Each pass starts one shard later, or else two shards over
+    /// `n = ["1k", "1B"]` would split into all the small cells and all the large ones.
+    pub fn holding(cell: usize, count: usize) -> Self {
+        let index = (cell + cell / count) % count + 1;
+        Self { index, count }
+    }
 }
 
 impl FromStr for Shard {

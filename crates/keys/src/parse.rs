@@ -10,7 +10,7 @@ use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::KeyBuffer;
-use crate::names::{self, UnknownName};
+use bloomlab::names::{self, UnknownName};
 
 /// How the text of a key is read. It is never guessed: `007` and `7` are one integer, two strings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -6,11 +6,14 @@
 pub struct UnknownName {
     /// What was being named, such as "variant".
     pub what: String,
+    /// The name as it was typed.
     pub typed: String,
+    /// The names that there are.
     pub valid: Vec<String>,
 }
 
 impl UnknownName {
+    /// The error for `typed`, which is none of `valid`.
     pub fn new<S: AsRef<str>>(what: &str, typed: &str, valid: impl IntoIterator<Item = S>) -> Self {
         Self {
             what: what.to_owned(),
@@ -41,7 +44,7 @@ impl UnknownName {
 }
 
 /// Names ignore case, and `-` and `_` are one character.
-pub(crate) fn canonical(name: &str) -> String {
+pub fn canonical(name: &str) -> String {
     name.trim().to_lowercase().replace('_', "-")
 }
 

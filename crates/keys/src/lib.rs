@@ -9,6 +9,7 @@ mod buffer;
 mod file;
 mod lines;
 mod parse;
+pub mod quantity;
 mod set;
 mod shape;
 mod spec;

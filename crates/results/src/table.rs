@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytes;
 
-use crate::manifest::write_atomically;
+use bloomlab_output::write_atomically;
 
 /// A header and rows of text. An empty cell is a figure that does not apply or was not measured.
 #[derive(Clone, Debug, Default, PartialEq)]

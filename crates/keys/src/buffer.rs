@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bloomlab::Prehashed;
 
-use crate::registry::Keys;
+use bloomlab::Keys;
 
 /// Keys of one kind, stored back to back.
 #[derive(Clone, Debug, PartialEq)]

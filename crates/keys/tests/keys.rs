@@ -1,10 +1,10 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use bloomlab_runner::keys::{
+use bloomlab::Keys;
+use bloomlab_keys::{
     KeyBuffer, KeyFile, KeySource, KeySpec, KeyType, MAX_LINE_BYTES, Shape, Side, Trace,
 };
-use bloomlab_runner::registry::Keys;
 use tempfile::TempDir;
 
 fn owned(keys: Keys) -> Vec<Vec<u8>> {

@@ -63,7 +63,7 @@ impl Column {
     }
 
     /// This column, followed by those of its interval.
-    pub(crate) fn with_bounds(self) -> Vec<Self> {
+    pub fn with_bounds(self) -> Vec<Self> {
         let bound = |name: &str, end: &str| {
             let label = format!("{}, {end} bound", self.label);
             Self::new(name, &label, self.role, self.scale)
@@ -105,7 +105,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    pub(crate) fn of(name: &str) -> Self {
+    pub fn of(name: &str) -> Self {
         Self {
             low: format!("{name}_low"),
             high: format!("{name}_high"),

@@ -1,0 +1,7 @@
+//! What a run leaves in its folder, which is all that measuring and reporting share.
+
+pub mod column;
+pub mod figures;
+pub mod machine;
+pub mod manifest;
+pub mod table;
