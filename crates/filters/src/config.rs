@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::require;
 use crate::hash::{HashFunction, Xxh3};
-use crate::{Error, KeyType, SimdLevel};
+use crate::{Error, KeyType, SimdLevel, Spelling};
 
 /// The most keys that a filter can be sized for: about a trillion.
 pub const MAX_CAPACITY: u64 = 1 << 40;
@@ -52,6 +52,8 @@ pub struct Config<H = Xxh3> {
     pub simd: SimdLevel,
     /// The key type to record even if no key goes in.
     pub key_type: KeyType,
+    /// How text is turned into keys, to be recorded for those who query the saved filter.
+    pub spelling: Spelling,
 }
 
 impl Config {
@@ -65,6 +67,7 @@ impl Config {
             seed: 0,
             simd: SimdLevel::best(),
             key_type: KeyType::Unknown,
+            spelling: Spelling::Unrecorded,
         }
     }
 }
@@ -86,6 +89,7 @@ impl<H: HashFunction> Config<H> {
             seed: self.seed,
             simd: self.simd,
             key_type: self.key_type,
+            spelling: self.spelling,
         }
     }
 
@@ -102,6 +106,11 @@ impl<H: HashFunction> Config<H> {
     /// Declares the key type.
     pub fn key_type(self, key_type: KeyType) -> Self {
         Self { key_type, ..self }
+    }
+
+    /// Declares how text is turned into keys.
+    pub fn spelling(self, spelling: Spelling) -> Self {
+        Self { spelling, ..self }
     }
 
     /// The checked sizing request.

@@ -248,13 +248,12 @@ impl<H: HashFunction> Remove for ExactSet<H> {
 
 impl<H: HashFunction> Merge for ExactSet<H> {
     fn union_with(&mut self, other: &Self) -> Result<(), Error> {
-        self.keying.require_same(&other.keying)?;
-        self.keying.seen |= other.keying.seen;
+        self.keying = self.keying.merged(&other.keying)?;
         other.keys().try_for_each(|key| self.add(key).map(drop))
     }
 
     fn intersect_with(&mut self, other: &Self) -> Result<(), Error> {
-        self.keying.require_same(&other.keying)?;
+        self.keying = self.keying.merged(&other.keying)?;
         self.words.retain(|&mut word| other.has(Encoded::Int(word)));
         self.strings
             .retain(|bytes| other.has(Encoded::Bytes(bytes)));

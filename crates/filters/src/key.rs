@@ -89,6 +89,47 @@ impl fmt::Display for KeyType {
     }
 }
 
+/// How lines of text were turned into a filter's keys. It is saved, so that a lookup can read its
+/// text in the same way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Spelling {
+    /// A program made the keys, or the file is of format version 1.
+    #[default]
+    Unrecorded = 0,
+    /// The text is the key.
+    Verbatim = 1,
+    /// The text is the key, less the spaces and tabs around it.
+    Trimmed = 2,
+    /// The text is the key's bytes in hex digits.
+    Hex = 3,
+    /// The text is an integer in decimal digits.
+    Decimal = 4,
+}
+
+impl Spelling {
+    /// In the order of their codes.
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Unrecorded,
+        Self::Verbatim,
+        Self::Trimmed,
+        Self::Hex,
+        Self::Decimal,
+    ];
+}
+
+impl fmt::Display for Spelling {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Unrecorded => "unrecorded",
+            Self::Verbatim => "verbatim",
+            Self::Trimmed => "trimmed",
+            Self::Hex => "hex",
+            Self::Decimal => "decimal",
+        })
+    }
+}
+
 /// A ready-made hash, used as it is. All 64 bits must look random, or the rate suffers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]

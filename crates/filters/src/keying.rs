@@ -4,7 +4,7 @@ use crate::error::require_same;
 use crate::hash::HashFunction;
 use crate::kernel::mix::{GOLDEN, mix};
 use crate::scratch::Scratch;
-use crate::{Config, Encoded, Error, Info, Key, KeyType, SimdLevel};
+use crate::{Config, Encoded, Error, Info, Key, KeyType, SimdLevel, Spelling};
 
 /// How a filter turns keys into digests, and the key types that it has seen.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,7 @@ pub struct Keying<H> {
     pub simd: SimdLevel,
     /// The codes of [`KeyType`], ORed.
     pub seen: u8,
+    pub spelling: Spelling,
 }
 
 impl<H: HashFunction> Keying<H> {
@@ -23,6 +24,7 @@ impl<H: HashFunction> Keying<H> {
             seed: config.seed,
             simd: config.simd,
             seen: config.key_type as u8,
+            spelling: config.spelling,
         }
     }
 
@@ -53,6 +55,7 @@ impl<H: HashFunction> Keying<H> {
             hash: self.hash.name(),
             seed: self.seed,
             key_type: self.key_type(),
+            spelling: self.spelling,
             capacity,
             count,
             bits: 0,
@@ -120,13 +123,25 @@ impl<H: HashFunction> Keying<H> {
         )
     }
 
-    /// Fails unless a key has the same digest under both.
-    pub fn require_same(&self, other: &Self) -> Result<(), Error> {
+    /// The keying of a merge with `other`. Fails unless a key has the same digest under both.
+    pub fn merged(self, other: &Self) -> Result<Self, Error> {
         require_same("hash", self.hash.name(), other.hash.name())?;
         require_same("seed", self.seed, other.seed)?;
         if self.seen == 0 || other.seen == 0 {
-            return Ok(());
+            let keyed = if self.seen == 0 { other } else { &self };
+            return Ok(Self {
+                simd: self.simd,
+                ..*keyed
+            });
         }
-        require_same("key type", self.key_type(), other.key_type())
+        require_same("key type", self.key_type(), other.key_type())?;
+        let spelling = match [self.spelling, other.spelling] {
+            // Only trimming changes a key, so the others can join keys that a program made.
+            both if both.contains(&Spelling::Unrecorded) && !both.contains(&Spelling::Trimmed) => {
+                Spelling::Unrecorded
+            }
+            [ours, theirs] => require_same("how keys were read", ours, theirs).map(|()| ours)?,
+        };
+        Ok(Self { spelling, ..self })
     }
 }

@@ -58,7 +58,7 @@ pub use concurrent::{Concurrent, IntoConcurrent, SharedFilter};
 pub use config::{Config, MAX_BITS, MAX_CAPACITY, MAX_K, Plan, Size};
 pub use error::{Error, Full};
 pub use exact::{ExactOptions, ExactSet};
-pub use key::{ByHash, Encoded, Key, KeyType, Prehashed};
+pub use key::{ByHash, Encoded, Key, KeyType, Prehashed, Spelling};
 pub use keys::Keys;
 pub use layout::blocked::BlockedOptions;
 pub use layout::classic::{ClassicOptions, IndexScheme};

@@ -153,13 +153,12 @@ impl<L: Combine, H: HashFunction> TableFilter<L, H> {
         let [our_params, their_params] =
             [ours, theirs].map(|layout| format!("{:?}", layout.params()));
         require_same("layout parameters", our_params, their_params)?;
-        self.keying.require_same(&other.keying)?;
+        self.keying = self.keying.merged(&other.keying)?;
 
         let words = self.table.as_chunks_mut().0.iter_mut();
         for (ours, theirs) in words.zip(Table::words(&other.table)) {
             *ours = combine(u64::from_le_bytes(*ours), theirs).to_le_bytes();
         }
-        self.keying.seen |= other.keying.seen;
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::hash::HashFunction;
-use crate::{Config, Error, Full, Key, KeyType, Plan, SimdLevel};
+use crate::{Config, Error, Full, Key, KeyType, Plan, SimdLevel, Spelling};
 
 /// A set that may wrongly answer "present", and never wrongly answers "absent".
 pub trait Filter {
@@ -44,6 +44,8 @@ pub struct Info {
     pub seed: u64,
     /// The kind of key that went in.
     pub key_type: KeyType,
+    /// How text was turned into those keys.
+    pub spelling: Spelling,
     /// The keys that it was sized for.
     pub capacity: u64,
     /// Inserts, less removed and expired ones. Most variants count a repeated key each time.

@@ -8,10 +8,11 @@ use super::{Adopt, Loaded, MAX_COUNT, Params, Parts};
 use crate::hash::HashFunction;
 use crate::keying::Keying;
 use crate::table::LINE;
-use crate::{Error, KeyType, MAX_CAPACITY, SimdLevel};
+use crate::{Error, KeyType, MAX_CAPACITY, SimdLevel, Spelling};
 
-/// The version of the saved format that this crate writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest version of the saved format. A filter that has nothing for its extra fields is
+/// written as version 1, which earlier releases read too.
+pub const FORMAT_VERSION: u32 = 2;
 
 const MAGIC: [u8; 8] = *b"BLOOMLAB";
 const CHECKSUM_BYTES: usize = 4;
@@ -70,9 +71,9 @@ impl RawHeader {
         let raw: &Self = (bytes.get(..size_of::<Self>()).map(bytemuck::from_bytes))
             .ok_or_else(|| corrupt("the file is cut short within its header"))?;
         let version = u32::from_le_bytes(raw.version);
-        if version != FORMAT_VERSION {
+        if !(1..=FORMAT_VERSION).contains(&version) {
             return Err(corrupt(format!(
-                "the file has format version {version}, and this release reads version {FORMAT_VERSION}"
+                "the file has format version {version}, and this release reads up to version {FORMAT_VERSION}"
             )));
         }
         let (expected, found) = (u64::from_le_bytes(raw.file_bytes), bytes.len() as u64);
@@ -123,7 +124,12 @@ pub fn write<H: HashFunction>(
     if parts.keying.key_type() == KeyType::StdHash {
         return Err(Error::NotPortable("std::hash::Hash"));
     }
-    let head_bytes = size_of::<RawHeader>() + 8 * parts.params.len();
+    let extras = [parts.keying.spelling as u64];
+    let (version, params) = match extras {
+        [0] => (1, parts.params.clone()),
+        _ => (FORMAT_VERSION, [&extras[..], &parts.params].concat()),
+    };
+    let head_bytes = size_of::<RawHeader>() + 8 * params.len();
     let sections = parts
         .tables
         .iter()
@@ -135,7 +141,7 @@ pub fn write<H: HashFunction>(
         + CHECKSUM_BYTES;
     let raw = RawHeader {
         magic: MAGIC,
-        version: FORMAT_VERSION.to_le_bytes(),
+        version: version.to_le_bytes(),
         key_type: (parts.keying.key_type() as u32).to_le_bytes(),
         file_bytes: (file_bytes as u64).to_le_bytes(),
         variant: write_name(variant)?,
@@ -143,10 +149,10 @@ pub fn write<H: HashFunction>(
         seed: seed.to_le_bytes(),
         capacity: parts.capacity.to_le_bytes(),
         count: parts.count.to_le_bytes(),
-        param_count: (parts.params.len() as u64).to_le_bytes(),
+        param_count: (params.len() as u64).to_le_bytes(),
     };
     let mut head = bytemuck::bytes_of(&raw).to_vec();
-    head.extend(parts.params.iter().flat_map(|param| param.to_le_bytes()));
+    head.extend(params.iter().flat_map(|param| param.to_le_bytes()));
 
     let mut checksum = crc32fast::Hasher::new();
     for section in [&head[..]]
@@ -201,16 +207,23 @@ pub fn read<'a, H: HashFunction>(
         size_of::<RawHeader>() + 8 * numbers.take("parameter count", 0..=body.len() / 8)?;
     let (head, tables) = (body.split_at_checked(head_bytes.next_multiple_of(LINE)))
         .ok_or_else(|| corrupt("the file is too short for its parameters"))?;
+    let mut params = Params(head[size_of::<RawHeader>()..head_bytes].as_chunks().0);
+    let mut extra = |what, most| match u32::from_le_bytes(raw.version) {
+        1 => Ok(0),
+        _ => params.take(what, 0..=most),
+    };
+    let spelling = Spelling::ALL[extra("spelling", Spelling::ALL.len() as u64 - 1)? as usize];
     Ok(Loaded {
         keying: Keying {
             hash,
             seed: u64::from_le_bytes(raw.seed),
             simd: SimdLevel::best(),
             seen,
+            spelling,
         },
         capacity,
         count,
-        params: Params(head[size_of::<RawHeader>()..head_bytes].as_chunks().0),
+        params,
         tables,
         adopt,
     })

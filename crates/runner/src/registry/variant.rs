@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bloomlab::hash::{AnyHash, HashFunction};
-use bloomlab::{Config, Error, KeyType, Plan, SimdLevel, Size};
+use bloomlab::{Config, Error, KeyType, Plan, SimdLevel, Size, Spelling};
 
 use super::subject::lacks;
 use super::{OptionSpec, Options, SavedView, Subject, UnknownName};
@@ -22,6 +22,8 @@ pub struct Request {
     pub simd: SimdLevel,
     /// Recorded in a saved filter.
     pub key_type: KeyType,
+    /// Recorded in a saved filter.
+    pub spelling: Spelling,
     /// For variants that store keys: their mean length, or `None` for integers.
     pub mean_key_bytes: Option<f64>,
 }
@@ -38,6 +40,7 @@ impl Request {
             seed: 0,
             simd: SimdLevel::best(),
             key_type: KeyType::Unknown,
+            spelling: Spelling::Unrecorded,
             mean_key_bytes: None,
         }
     }
@@ -53,6 +56,7 @@ impl Request {
             .seed(self.seed)
             .simd(self.simd)
             .key_type(self.key_type)
+            .spelling(self.spelling)
     }
 }
 
