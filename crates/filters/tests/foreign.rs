@@ -105,6 +105,20 @@ fn parquets_own_rule_can_miss_the_rate_and_ours_does_not() {
     assert!((0.0099..=0.01).contains(&rate(Sizing::Ours)));
 }
 
+/// Each figure is what that writer gave, at sizes where other rules differ.
+#[test]
+fn writer_sizing_follows_arrow_rs_60_guava_33_and_spark_4() {
+    fn bits_and_k<F: Subject>(keys: u64, rate: f64) -> (u64, Option<u32>) {
+        let info = F::make(keys, rate, 0, Sizing::Writer).info();
+        (info.bits, info.k)
+    }
+    assert_eq!(bits_and_k::<ParquetBloom>(27, 0.01), (256, Some(8)));
+    assert_eq!(bits_and_k::<ParquetBloom>(28, 0.01), (512, Some(8)));
+    assert_eq!(bits_and_k::<GuavaBloom>(1, 0.01), (64, Some(7)));
+    assert_eq!(bits_and_k::<SparkV1Bloom>(1, 0.01), (64, Some(6)));
+    assert_eq!(bits_and_k::<SparkV2Bloom>(1, 0.01), (64, Some(6)));
+}
+
 #[test]
 fn spark_v1_cannot_use_more_than_two_to_the_31_bits() {
     let config = |keys| Config::new(keys, Size::Rate(0.01)).hash(Default::default());

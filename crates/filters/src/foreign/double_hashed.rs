@@ -31,6 +31,8 @@ pub trait Dialect: Copy + Send + Sync + 'static {
     const MAX_PROBES: u32;
     /// Positions are below `2^POSITION_BITS` before they are taken modulo m.
     const POSITION_BITS: u32;
+    /// Whether the writer takes k from the rate, and not from the bits that it gives each key.
+    const K_FROM_RATE: bool = false;
     type Hash: HashFunction + Default;
 
     /// The position of a probe, counted from 0, before it is taken modulo m.
@@ -175,10 +177,13 @@ impl<D: Dialect> Layout for DoubleHashed<D> {
                 return Self::checked(sizing::shape(demand, word, rate)?);
             }
         };
-        let best_k = (writer_bits as f64 / keys * LN_2).round() as u32;
+        let best_k = match demand.goal {
+            Goal::Rate(rate) if D::K_FROM_RATE => -rate.ln() / LN_2,
+            _ => writer_bits as f64 / keys * LN_2,
+        };
         Self::checked(Shape {
             units: writer_bits.div_ceil(WORD_BITS).max(1),
-            k: demand.k.unwrap_or(best_k.max(1)),
+            k: demand.k.unwrap_or((best_k.round() as u32).max(1)),
         })
     }
 

@@ -16,6 +16,7 @@ impl Dialect for Guava {
     const NAME: &'static str = "guava";
     const MAX_PROBES: u32 = u8::MAX as u32;
     const POSITION_BITS: u32 = 63;
+    const K_FROM_RATE: bool = true;
     type Hash = Murmur3;
 
     #[inline(always)]

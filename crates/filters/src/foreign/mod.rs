@@ -57,8 +57,11 @@ pub enum Sizing {
     /// The smallest table that meets the rate.
     #[default]
     Ours,
-    /// The other system's rule, which gives the very bytes that it would write, and may miss the
-    /// rate. Parquet's can give 1.4% for 1%.
+    /// The rule of Guava 33, of Spark 4's `BloomFilter.create`, or for Parquet of arrow-rs 60. It
+    /// may miss the rate: Parquet's can give 1.4% for 1%.
+    ///
+    /// arrow-rs and pyarrow go on to halve a filter that its keys leave sparse. This keeps the size
+    /// that they start with, so that filters of one capacity can be merged.
     Writer,
 }
 

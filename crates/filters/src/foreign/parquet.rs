@@ -102,9 +102,9 @@ impl Layout for Parquet {
         };
         let bits = -8.0 * demand.keys as f64 / (1.0 - rate.powf(0.125)).ln();
         // A rate too low for an f64 divides by zero, whose sign is lost.
-        let bytes = (bits.abs() as u64)
-            .div_ceil(8)
-            .clamp(BLOCK_BYTES, WRITER_MAX_BYTES);
+        let bits = bits.abs() as u64;
+        // arrow-rs rounds down to bytes first, so a few bits past a power of two do not double it.
+        let bytes = (bits / 8).clamp(BLOCK_BYTES, WRITER_MAX_BYTES);
         let blocks = bytes.next_power_of_two() / BLOCK_BYTES;
         Ok(Self(SplitBlock { blocks }))
     }
