@@ -7,7 +7,7 @@ use anyhow::Result;
 use bloomlab::SimdLevel;
 use bloomlab_keys::Shape;
 use bloomlab_output::write_atomically;
-use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::column::{Column, Role, Scale, Unit};
 use bloomlab_results::figures::Value;
 use bloomlab_results::machine::Machine;
 use bloomlab_results::manifest::{Manifest, RESULTS_FILE, SPEC_FILE};
@@ -77,13 +77,13 @@ fn fields() -> [Field; 14] {
         (Column::axis("n", "Keys", Scale::Log), |cell| cell.outcome.contest.scale.keys.into()),
         (Column::axis("keys", "Key type", Scale::Category), |cell| keys_name(cell.outcome.contest.shape).into()),
         (Column::axis("call", "Call", Scale::Category), |cell| cell.call.name().into()),
-        (timing("ours_ns", "Our time (ns a key)"), |cell| cell.time(cell.sides.ours).into()),
+        (timing("ours_ns", "Our time (ns a key)").of(Unit::Nanoseconds), |cell| cell.time(cell.sides.ours).into()),
         (Column::detail("peer", "Fastest peer", Scale::Category), |cell| cell.sides.peer.name.into()),
-        (timing("peer_ns", "The peer's time (ns a key)"), |cell| cell.time(cell.sides.peer).into()),
-        (timing("floor_ns", "The floor (ns a key)"), |cell| cell.time(cell.sides.floor).into()),
+        (timing("peer_ns", "The peer's time (ns a key)").of(Unit::Nanoseconds), |cell| cell.time(cell.sides.peer).into()),
+        (timing("floor_ns", "The floor (ns a key)").of(Unit::Nanoseconds), |cell| cell.time(cell.sides.floor).into()),
         (timing("ratio", "The peer's time over ours"), |cell| cell.ratio().into()),
-        (Column::figure("ours_fpr", "Our false-positive rate", Scale::Log), |cell| cell.sides.ours.rate.into()),
-        (Column::figure("peer_fpr", "The peer's false-positive rate", Scale::Log), |cell| cell.sides.peer.rate.into()),
+        (Column::figure("ours_fpr", "Our false-positive rate", Scale::Log).of(Unit::Share), |cell| cell.sides.ours.rate.into()),
+        (Column::figure("peer_fpr", "The peer's false-positive rate", Scale::Log).of(Unit::Share), |cell| cell.sides.peer.rate.into()),
         (Column::figure("ours_bits_per_key", "Our memory (bits a key)", Scale::Linear), |cell| cell.sides.ours.bits_per_key.into()),
         (Column::figure("peer_bits_per_key", "The peer's memory (bits a key)", Scale::Linear), |cell| cell.sides.peer.bits_per_key.into()),
     ]

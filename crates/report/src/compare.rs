@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use bloomlab_results::column::VERDICT;
 use bloomlab_results::column::{Column, Role};
 use bloomlab_results::manifest::RESULTS_FILE;
 use bloomlab_results::table::Row;
-use bloomlab_runner::accuracy::VERDICT;
 use serde::Serialize;
 use statrs::statistics::{Data, Median};
 

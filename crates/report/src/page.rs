@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::{Error, Result};
 use askama::Template;
 use bloomlab_keys::quantity::{ByteSize, TimeSpan, round};
+use bloomlab_results::column::FALSE_NEGATIVES;
+use bloomlab_results::column::VERDICT;
 use bloomlab_results::column::{Column, Role};
 use bloomlab_results::manifest::Manifest;
 use bloomlab_results::table::Row;
-use bloomlab_runner::accuracy::VERDICT;
-use bloomlab_runner::kind::FALSE_NEGATIVES;
 use serde::Serialize;
 
 use crate::cell::Cell;

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab_keys::quantity::{Count, Ratio};
+pub use bloomlab_results::column::STATUS;
 use bloomlab_results::column::{Column, Role, Scale};
-use bloomlab_results::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE};
+use bloomlab_results::manifest::{DEEPEST_RUN, MANIFEST_FILE, Manifest, RESULTS_FILE};
 use bloomlab_results::table::{Row, Table};
-use bloomlab_runner::sweep::DEEPEST_RUN;
-pub use bloomlab_runner::sweep::STATUS;
 
 /// The column whose values keep one colour and marker everywhere.
 pub const VARIANT: &str = "variant";

@@ -4,4 +4,8 @@ pub mod column;
 pub mod figures;
 pub mod machine;
 pub mod manifest;
+pub mod spec;
 pub mod table;
+
+pub use bloomlab::names;
+pub use bloomlab_keys::quantity;

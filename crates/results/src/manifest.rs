@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use bloomlab_output::write_atomically;
 use serde::{Deserialize, Serialize};
 
-use crate::column::Column;
+use crate::column::{Column, Unit};
 use crate::machine::Machine;
 
 /// The manifest, in a run's folder.
@@ -18,6 +18,8 @@ pub const MANIFEST_FILE: &str = "run.json";
 pub const RESULTS_FILE: &str = "results.csv";
 /// The verbatim copy of the spec, in a run's folder.
 pub const SPEC_FILE: &str = "spec.toml";
+/// How far below a results folder a run may sit, as in `results/large/lsm`.
+pub const DEEPEST_RUN: usize = 2;
 
 /// Everything needed to cite or repeat a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,8 +54,21 @@ impl Manifest {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST_FILE);
         let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        serde_json::from_slice(&text)
+        Self::parse(&text)
             .with_context(|| format!("{} was not written by `bloomlab run`", path.display()))
+    }
+
+    fn parse(text: &[u8]) -> serde_json::Result<Self> {
+        let mut json: serde_json::Value = serde_json::from_slice(text)?;
+        let columns = json.get_mut("columns").and_then(|it| it.as_array_mut());
+        for column in columns.into_iter().flatten() {
+            if let (Some(name), Some(label)) = (column["name"].as_str(), column["label"].as_str())
+                && column["unit"].is_null()
+            {
+                column["unit"] = serde_json::to_value(Unit::implied_by(name, label))?;
+            }
+        }
+        serde_json::from_value(json)
     }
 
     /// Writes the manifest into `folder`, all or nothing.
@@ -102,5 +117,23 @@ impl FromStr for Shard {
 impl fmt::Display for Shard {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_column_that_was_stored_with_no_unit_takes_one_from_its_name() {
+        let mut json = serde_json::to_value(Manifest::default()).unwrap();
+        json["columns"] = serde_json::json!([
+            { "name": "fpr_low", "label": "Rate", "role": "figure", "scale": "log" },
+            { "name": "window", "label": "Window (s)", "role": "axis", "scale": "log" },
+            { "name": "bit_rate", "label": "", "role": "axis", "scale": "log", "unit": "plain" },
+        ]);
+        let manifest = Manifest::parse(json.to_string().as_bytes()).unwrap();
+        let units = Vec::from_iter(manifest.columns.iter().map(|column| column.unit));
+        assert_eq!(units, [Unit::Share, Unit::Seconds, Unit::Plain]);
     }
 }

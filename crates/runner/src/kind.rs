@@ -5,10 +5,10 @@
 //!
 //! ```
 //! use anyhow::Result;
-//! use bloomlab_results::column::{Column, Scale};
-//! use bloomlab_results::figures::Figures;
+//! use bloomlab_runner::column::{Column, Scale, Unit};
+//! use bloomlab_runner::figures::Figures;
 //! use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
-//! use bloomlab_keys::quantity::Count;
+//! use bloomlab_runner::quantity::Count;
 //! use bloomlab_runner::spec::{Axis, Design, Reader};
 //!
 //! const FOOTPRINT: Kind = Kind { name: "footprint", summary: "memory of many filters", read };
@@ -26,7 +26,7 @@
 //!
 //! impl Experiment for Footprint<'_> {
 //!     fn columns(&self) -> Vec<Column> {
-//!         vec![Column::figure("total_bytes", "Memory (bytes)", Scale::Log)]
+//!         vec![Column::figure("total_bytes", "Memory (bytes)", Scale::Log).of(Unit::Bytes)]
 //!     }
 //!
 //!     fn forecast(&self, cell: &Cell) -> Result<Forecast> {
@@ -46,9 +46,6 @@ use bloomlab::Plan;
 use crate::spec::Reader;
 use bloomlab_results::column::Column;
 use bloomlab_results::figures::Figures;
-
-/// The column that counts keys that went in and were reported absent. Anything but 0 fails the run.
-pub const FALSE_NEGATIVES: &str = "false_negatives";
 
 /// An entry in the list of kinds.
 #[derive(Clone, Copy)]

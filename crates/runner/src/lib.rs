@@ -12,6 +12,8 @@ pub mod timing;
 pub mod trial;
 
 pub use bloomlab::with_keys;
+// What a scenario in another crate names, so that it needs only this one.
+pub use bloomlab_results::{column, figures, quantity};
 
 /// The compiler that built this crate, and its optimisation level.
 pub const COMPILER: &str = env!("BLOOMLAB_COMPILER");

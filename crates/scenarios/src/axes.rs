@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bloomlab_keys::quantity::{Count, Share, TimeSpan};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::{Figures, Value};
 use bloomlab_runner::spec::{Axis, Level, Reader};
 use serde::de::DeserializeOwned;
@@ -22,7 +22,7 @@ pub fn count(spec: &mut Reader, key: &str, label: &str, default: u64) -> Result<
 }
 
 pub fn hit_share(spec: &mut Reader, label: &str, default: f64) -> Result<Axis<f64>> {
-    let column = Column::axis("hit_share", label, Scale::Linear);
+    let column = Column::axis("hit_share", label, Scale::Linear).of(Unit::Share);
     spec.axis_with(column, Some(Share(default)), |Share(share)| Ok(share))
 }
 

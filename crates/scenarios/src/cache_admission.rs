@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, Result, ensure};
 use bloomlab_keys::quantity::{Count, Ratio};
 use bloomlab_keys::{Shape, Trace};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::{Call, Keys, WINDOW};
@@ -35,11 +35,13 @@ const HIT_RATIO: Compared = Compared {
     name: "hit_ratio",
     label: "Hit ratio",
     scale: Scale::Linear,
+    unit: Unit::Share,
 };
 const WRITES: Compared = Compared {
     name: "writes",
     label: "Writes to the cache",
     scale: Scale::Linear,
+    unit: Unit::Plain,
 };
 
 /// A key's place in the ledger.

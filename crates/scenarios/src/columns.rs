@@ -1,20 +1,20 @@
 //! The columns that several scenarios have.
 
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit};
 use bloomlab_results::figures::{Figures, Value};
-use bloomlab_runner::kind::FALSE_NEGATIVES;
 
 /// A counted figure `NAME`, beside `NAME_model` and `NAME_no_filter`.
 pub struct Compared {
     pub name: &'static str,
     pub label: &'static str,
     pub scale: Scale,
+    pub unit: Unit,
 }
 
 impl Compared {
     pub fn columns(&self) -> Vec<Column> {
-        let mut columns = predicted(self.name, self.label, self.scale);
-        columns.push(Column::figure(&self.baseline(), "No filter", self.scale));
+        let mut columns = predicted(self.name, self.label, self.scale, self.unit);
+        columns.push(Column::figure(&self.baseline(), "No filter", self.scale).of(self.unit));
         columns
     }
 
@@ -31,11 +31,13 @@ impl Compared {
 }
 
 /// A counted figure `name`, beside `name_model`.
-pub fn predicted(name: &str, label: &str, scale: Scale) -> Vec<Column> {
+pub fn predicted(name: &str, label: &str, scale: Scale, unit: Unit) -> Vec<Column> {
     let model = format!("{name}_model");
     vec![
-        Column::figure(name, label, scale).predicted_by(&model),
-        Column::figure(&model, &format!("{label}, predicted"), scale),
+        Column::figure(name, label, scale)
+            .of(unit)
+            .predicted_by(&model),
+        Column::figure(&model, &format!("{label}, predicted"), scale).of(unit),
     ]
 }
 
@@ -79,7 +81,7 @@ impl FalsePositives {
     }
 
     pub fn columns(label: &str) -> Vec<Column> {
-        let mut columns = predicted("fpr", label, Scale::Log);
+        let mut columns = predicted("fpr", label, Scale::Log, Unit::Share);
         columns.push(Column::detail("probes", "Absent keys probed", Scale::Log));
         columns
     }
@@ -104,7 +106,7 @@ pub struct Footprint {
 impl Footprint {
     pub fn columns() -> Vec<Column> {
         vec![
-            Column::figure("bytes", "Filter memory (bytes)", Scale::Log),
+            Column::figure("bytes", "Filter memory (bytes)", Scale::Log).of(Unit::Bytes),
             Column::figure(
                 "bits_per_key",
                 "Filter memory (bits per key)",

@@ -6,7 +6,7 @@
 use anyhow::{Result, ensure};
 use bloomlab_keys::quantity::Count;
 use bloomlab_keys::{KeySet, Side};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};
@@ -26,6 +26,7 @@ const FILES_OPENED: Compared = Compared {
     name: "files_opened",
     label: "Files that a query opens",
     scale: Scale::Log,
+    unit: Unit::Plain,
 };
 
 /// What a filter takes beside its table.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use bloomlab_keys::{CHUNK_KEYS, KeyBuffer, Side};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind, WrongAnswer};
 use bloomlab_runner::registry::{Call, Keys, Subject};
@@ -32,6 +32,7 @@ const TABLE_PROBES: Compared = Compared {
     name: "table_probes",
     label: "Rows that reach the hash table",
     scale: Scale::Log,
+    unit: Unit::Plain,
 };
 
 /// A row's place in the hash table, or in the two outputs.
@@ -198,8 +199,9 @@ impl Experiment for Join<'_> {
     fn columns(&self) -> Vec<Column> {
         let own = vec![
             Column::figure("joined_rows", "Joined rows", Scale::Log),
-            Column::timing("join_ns", "Join time (ns per probe row)", Scale::Linear),
-            Column::timing("join_ns_no_filter", "No filter", Scale::Linear),
+            Column::timing("join_ns", "Join time (ns per probe row)", Scale::Linear)
+                .of(Unit::Nanoseconds),
+            Column::timing("join_ns_no_filter", "No filter", Scale::Linear).of(Unit::Nanoseconds),
             Column::timing("speedup", "Speed-up over no filter", Scale::Log),
         ];
         let rate = FalsePositives::columns("False-positive rate");

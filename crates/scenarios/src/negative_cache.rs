@@ -6,7 +6,7 @@
 use anyhow::Result;
 use bloomlab_advisor::cost::{self, Guard};
 use bloomlab_keys::{CHUNK_KEYS, Side};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::Call;
@@ -29,11 +29,13 @@ const CALLS: Compared = Compared {
     name: "calls",
     label: "Backend calls",
     scale: Scale::Linear,
+    unit: Unit::Plain,
 };
 const WASTED_CALLS: Compared = Compared {
     name: "wasted_calls",
     label: "Backend calls for absent keys",
     scale: Scale::Log,
+    unit: Unit::Plain,
 };
 
 /// A timed round counts its calls over this many lookups at most.
@@ -55,7 +57,8 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
             "lookup_cost",
             "Stated cost of a backend call (s)",
             Scale::Log,
-        ),
+        )
+        .of(Unit::Seconds),
         convert: |cost| Ok(axes::checked_span(cost)?.as_nanos() as f64),
     };
     Ok(Box::new(NegativeCache {
@@ -124,14 +127,16 @@ impl Experiment for NegativeCache<'_> {
                 "filter_ns",
                 "The filter's time (ns per lookup)",
                 Scale::Linear,
-            ),
-            Column::timing("modelled_ns", time, Scale::Log),
+            )
+            .of(Unit::Nanoseconds),
+            Column::timing("modelled_ns", time, Scale::Log).of(Unit::Nanoseconds),
             Column::timing(
                 "advisor_ns",
                 "Time of a lookup by the advisor (ns)",
                 Scale::Log,
-            ),
-            Column::figure("modelled_ns_no_filter", "No filter", Scale::Log),
+            )
+            .of(Unit::Nanoseconds),
+            Column::figure("modelled_ns_no_filter", "No filter", Scale::Log).of(Unit::Nanoseconds),
             Column::timing("modelled_speedup", speedup, Scale::Log),
             Column::timing(
                 "advisor_speedup",
@@ -142,8 +147,9 @@ impl Experiment for NegativeCache<'_> {
                 "modelled_saved_ns",
                 "Time saved a lookup, modelled (ns)",
                 Scale::Linear,
-            ),
-            Column::timing("break_even_hit_share", break_even, Scale::Linear),
+            )
+            .of(Unit::Nanoseconds),
+            Column::timing("break_even_hit_share", break_even, Scale::Linear).of(Unit::Share),
         ];
         let rate = FalsePositives::columns("False-positive rate");
         [

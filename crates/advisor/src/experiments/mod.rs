@@ -4,7 +4,7 @@ mod picks;
 mod situation;
 mod validation;
 
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_runner::kind::{Forecast, Kind};
 
 use crate::shortlist::Shortlist;
@@ -18,8 +18,8 @@ const VARIANT: &str = "variant";
 fn pick_columns() -> [Column; 3] {
     [
         Column::detail(VARIANT, "The pick", Scale::Category),
-        Column::detail("pick_fpr", "The pick's false-positive rate", Scale::Log),
-        Column::detail("pick_bytes", "The pick's memory (bytes)", Scale::Log),
+        Column::detail("pick_fpr", "The pick's false-positive rate", Scale::Log).of(Unit::Share),
+        Column::detail("pick_bytes", "The pick's memory (bytes)", Scale::Log).of(Unit::Bytes),
     ]
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bloomlab_keys::quantity::{Count, Ratio, Share, TimeSpan};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::{Call, Registry};
@@ -37,14 +37,16 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
         "lookup_cost_ns",
         "Lookup behind the filter (ns)",
         Scale::Log,
-    );
+    )
+    .of(Unit::Nanoseconds);
     let costs = spec.list("lookup_cost", |TimeSpan(value)| {
         let shown = Figures::new().with(&cost.name, value.as_nanos() as f64);
         Ok(Level { value, shown })
     })?;
     let costs = costs.ok_or_else(|| spec.missing("lookup_cost"))?;
     let budget = Column::axis("bits_per_key", "Memory budget (bits a key)", Scale::Linear);
-    let hit_share = Column::axis("hit_share", "Lookups of present keys", Scale::Linear);
+    let hit_share =
+        Column::axis("hit_share", "Lookups of present keys", Scale::Linear).of(Unit::Share);
     let needs = Need::ALL.map(|need| (need.name(), need));
     Ok(Box::new(Picks {
         registry: spec.registry,
@@ -76,10 +78,11 @@ impl Experiment for Picks<'_> {
         let total = "Filter time and wasted lookups (ns a lookup)";
         let mut columns = pick_columns().to_vec();
         columns.extend([
-            Column::timing("total_ns", total, Scale::Log),
+            Column::timing("total_ns", total, Scale::Log).of(Unit::Nanoseconds),
             Column::detail("basis", "Basis of the filter's time", Scale::Category),
             Column::detail("runner_up", "The runner-up", Scale::Category),
-            Column::timing("runner_up_ns", "The runner-up (ns a lookup)", Scale::Log),
+            Column::timing("runner_up_ns", "The runner-up (ns a lookup)", Scale::Log)
+                .of(Unit::Nanoseconds),
         ]);
         columns
     }

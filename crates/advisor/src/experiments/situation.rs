@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bloomlab_keys::Shape;
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::registry::{Call, Registry};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -111,17 +111,18 @@ impl Situation {
             column("n", "Keys in a filter", Scale::Log),
             column("filters", "Filters", Scale::Log),
             column("total_keys", "Keys in all the filters", Scale::Log),
-            column("fpr_target", "Rate asked for", Scale::Log),
-            column("budget_bytes", "Memory budget (bytes)", Scale::Log),
+            column("fpr_target", "Rate asked for", Scale::Log).of(Unit::Share),
+            column("budget_bytes", "Memory budget (bytes)", Scale::Log).of(Unit::Bytes),
             column("needs", "Needs", Scale::Category),
             column("static", "Whether the set is fixed", Scale::Category),
             column("lookups", "Lookups", Scale::Log),
-            column("hit_share", "Lookups of present keys", Scale::Linear),
+            column("hit_share", "Lookups of present keys", Scale::Linear).of(Unit::Share),
             column(
                 "lookup_cost_ns",
                 "Lookup behind the filter (ns)",
                 Scale::Log,
-            ),
+            )
+            .of(Unit::Nanoseconds),
             column("call", "Call", Scale::Category),
         ]
     }

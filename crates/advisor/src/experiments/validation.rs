@@ -5,10 +5,10 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use bloomlab_keys::KeySource;
 use bloomlab_keys::quantity::Count;
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::accuracy;
-use bloomlab_runner::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
+use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::Registry;
 use bloomlab_runner::spec::{Axis, Level, Reader};
 use bloomlab_runner::trial::Trial;
@@ -68,12 +68,15 @@ impl Experiment for Validation<'_> {
             Column::detail("basis", "Basis of the quick times", Scale::Category),
             Column::detail("candidates", "Candidates measured in full", Scale::Linear),
             Column::detail("best", "The best at full size", Scale::Category),
-            Column::detail("best_fpr", "Its false-positive rate", Scale::Log),
-            Column::timing("regret_share", regret, Scale::Linear),
-            Column::timing("quick_ns", "The pick, as advised (ns a lookup)", Scale::Log),
-            Column::timing("full_ns", "The pick at full size (ns a lookup)", Scale::Log),
-            Column::timing("best_ns", "The best at full size (ns a lookup)", Scale::Log),
-            Column::timing("advice_seconds", "Time to answer (s)", Scale::Linear),
+            Column::detail("best_fpr", "Its false-positive rate", Scale::Log).of(Unit::Share),
+            Column::timing("regret_share", regret, Scale::Linear).of(Unit::Share),
+            Column::timing("quick_ns", "The pick, as advised (ns a lookup)", Scale::Log)
+                .of(Unit::Nanoseconds),
+            Column::timing("full_ns", "The pick at full size (ns a lookup)", Scale::Log)
+                .of(Unit::Nanoseconds),
+            Column::timing("best_ns", "The best at full size (ns a lookup)", Scale::Log)
+                .of(Unit::Nanoseconds),
+            Column::timing("advice_seconds", "Time to answer (s)", Scale::Linear).of(Unit::Seconds),
             Column::figure("broken_needs", "Stated needs broken", Scale::Linear),
             Column::figure(FALSE_NEGATIVES, "False negatives", Scale::Linear),
         ]);

@@ -319,6 +319,7 @@ mod tests {
             label: String::new(),
             role: Role::Figure,
             scale,
+            unit: bloomlab_results::column::Unit::Plain,
             interval: None,
             model: None,
         };

@@ -40,6 +40,7 @@ pub fn columns(csv: &str) -> Vec<Column> {
             label: format!("Title of {name}"),
             role,
             scale,
+            unit: bloomlab_results::column::Unit::Plain,
             interval: part("low")
                 .zip(part("high"))
                 .map(|(low, high)| Interval { low, high }),

@@ -13,9 +13,9 @@ use bloomlab::Plan;
 pub(crate) use self::pool::Filled;
 use self::pool::Pool;
 use self::verdict::INTERVAL_RISK;
-pub use self::verdict::{VERDICT, Verdict};
+pub use self::verdict::Verdict;
 use crate::trial::Trial;
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit, VERDICT};
 use bloomlab_results::figures::Figures;
 
 /// The first look ends when the interval is within this share of the rate.
@@ -121,14 +121,14 @@ impl Accuracy {
 
     /// The columns of [`Self::figures`], but for `fpr_model`.
     pub fn columns() -> Vec<Column> {
-        let rate = Column::figure("fpr", "False-positive rate", Scale::Log);
+        let rate = Column::figure("fpr", "False-positive rate", Scale::Log).of(Unit::Share);
         let filled = "False-positive rate from the filled bits";
         vec![
             rate.bounded().predicted_by("fpr_model"),
             Column::detail("probes", "Absent keys probed", Scale::Log),
             Column::detail("false_positives", "False positives seen", Scale::Linear),
             Column::detail("filters", "Filters pooled", Scale::Log),
-            Column::figure("fpr_filled", filled, Scale::Log),
+            Column::figure("fpr_filled", filled, Scale::Log).of(Unit::Share),
             Column::detail(VERDICT, "Verdict on the formula", Scale::Category),
         ]
     }

@@ -3,9 +3,6 @@
 use super::tally::{Bounds, Tally};
 use bloomlab_results::figures::Value;
 
-/// The column of a row's [`Verdict`].
-pub const VERDICT: &str = "verdict";
-
 /// The chance that a reported interval misses the true rate.
 pub const INTERVAL_RISK: f64 = 0.05;
 /// The chance of any false alarm in a whole sweep, which its cells share equally.

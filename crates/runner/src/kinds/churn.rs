@@ -5,12 +5,12 @@ use anyhow::{Result, ensure};
 use super::offer::Offered;
 use super::{ProbeBudget, Trials, false_negatives_column, model_column};
 use crate::accuracy::{self, Accuracy, Filled, Verdict};
-use crate::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
+use crate::kind::{Cell, Experiment, Forecast, Kind};
 use crate::spec::{Axis, Reader};
 use crate::trial::Trial;
 use bloomlab_keys::Side;
 use bloomlab_keys::quantity::{Ratio, Share};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit};
 use bloomlab_results::figures::{Figures, Value};
 
 pub const KIND: Kind = Kind {
@@ -98,8 +98,9 @@ impl Experiment for Churn<'_> {
         let erased = "Share of the keys erased by stray removes";
         columns.extend([
             false_negatives_column(),
-            Column::figure("refused_share", "Share of inserts refused", Scale::Linear),
-            Column::figure("erased_share", erased, Scale::Linear),
+            Column::figure("refused_share", "Share of inserts refused", Scale::Linear)
+                .of(Unit::Share),
+            Column::figure("erased_share", erased, Scale::Linear).of(Unit::Share),
         ]);
         columns
     }

@@ -7,11 +7,11 @@ use anyhow::{Result, ensure};
 
 use super::offer::Offered;
 use super::{Trials, false_negatives_column};
-use crate::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
+use crate::kind::{Cell, Experiment, Forecast, Kind};
 use crate::spec::Reader;
 use crate::timing::{nanoseconds_each, touched_replica};
 use crate::trial::Trial;
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit};
 use bloomlab_results::figures::Figures;
 
 pub const KIND: Kind = Kind {
@@ -55,10 +55,12 @@ impl Experiment for Fill<'_> {
                 "held_share",
                 "Keys accepted, over the capacity",
                 Scale::Linear,
-            ),
-            Column::figure("refused_share", refused, Scale::Linear),
+            )
+            .of(Unit::Share),
+            Column::figure("refused_share", refused, Scale::Linear).of(Unit::Share),
             false_negatives_column(),
-            Column::timing("last_insert_ns", "Last inserts (ns per key)", Scale::Log),
+            Column::timing("last_insert_ns", "Last inserts (ns per key)", Scale::Log)
+                .of(Unit::Nanoseconds),
         ]
     }
 

@@ -4,13 +4,13 @@ use anyhow::{Result, ensure};
 
 use super::{ProbeBudget, Trials, false_negatives_column, model_column};
 use crate::accuracy::{self, Accuracy};
-use crate::kind::{Cell, Experiment, FALSE_NEGATIVES, Forecast, Kind};
+use crate::kind::{Cell, Experiment, Forecast, Kind};
 use crate::memory;
 use crate::spec::{Axis, Level, Reader};
 use crate::timing::{self, Sample};
 use crate::trial::Trial;
 use bloomlab_keys::quantity::Count;
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit};
 use bloomlab_results::figures::Figures;
 
 pub const KIND: Kind = Kind {
@@ -98,8 +98,8 @@ impl Experiment for Filters<'_> {
         let building = "Peak memory while building (bytes)";
         let mut columns = vec![
             Column::figure("bits_per_key", "Memory (bits per key)", Scale::Linear),
-            Column::figure("bytes", "Memory (bytes)", Scale::Log),
-            Column::figure("peak_build_bytes", building, Scale::Log),
+            Column::figure("bytes", "Memory (bytes)", Scale::Log).of(Unit::Bytes),
+            Column::figure("peak_build_bytes", building, Scale::Log).of(Unit::Bytes),
             model_column(),
         ];
         if self.is_counted() {
@@ -108,15 +108,17 @@ impl Experiment for Filters<'_> {
         columns.push(false_negatives_column());
         if self.counts_alone() {
             let label = "Peak memory of the process (bytes)";
-            columns.push(Column::detail("peak_memory_bytes", label, Scale::Log));
+            columns.push(Column::detail("peak_memory_bytes", label, Scale::Log).of(Unit::Bytes));
         }
         if self.measures.contains(&Measure::Speed) {
             for operation in &OPERATIONS {
                 let [time, speed] = ["ns per key", "million keys/s"]
                     .map(|unit| format!("{} ({unit})", operation.label));
                 columns.extend([
-                    Column::timing(&operation.time_column(), &time, Scale::Linear),
-                    Column::timing(&operation.speed_column(), &speed, Scale::Linear),
+                    Column::timing(&operation.time_column(), &time, Scale::Linear)
+                        .of(Unit::Nanoseconds),
+                    Column::timing(&operation.speed_column(), &speed, Scale::Linear)
+                        .of(Unit::MillionKeysPerSecond),
                 ]);
             }
         }

@@ -8,12 +8,12 @@ mod offer;
 use anyhow::Result;
 
 use crate::accuracy::Effort;
-use crate::kind::{Cell, FALSE_NEGATIVES, Kind};
+use crate::kind::{Cell, Kind};
 use crate::registry::{Call, Variant};
 use crate::spec::{Axis, Design, Population, Reader};
 use crate::trial::Trial;
 use bloomlab_keys::quantity::{Count, Ratio};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit};
 
 /// The first is what a spec with no `scenario` gets.
 pub const BUILTIN: [Kind; 3] = [filters::KIND, churn::KIND, fill::KIND];
@@ -71,7 +71,7 @@ impl ProbeBudget {
 }
 
 fn model_column() -> Column {
-    Column::figure("fpr_model", "False-positive rate by formula", Scale::Log)
+    Column::figure("fpr_model", "False-positive rate by formula", Scale::Log).of(Unit::Share)
 }
 
 fn false_negatives_column() -> Column {

@@ -5,12 +5,11 @@ use bloomlab::hash::HashFunction;
 use bloomlab::{MAX_K, Plan, SimdLevel, Size};
 
 use super::axis::check_cells;
-use super::field::Field;
-use super::{Axis, Level, Reader};
+use super::{Axis, Field, Level, Reader};
 use crate::registry::{OptionKind, OptionSpec, OptionValue, Request, Subject, Variant};
 use bloomlab::names::{self, canonical};
 use bloomlab_keys::quantity::{Count, Rate, Ratio};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::{Figures, Value};
 
 const DEFAULT_RATE: Rate = Rate(0.01);
@@ -217,7 +216,7 @@ fn columns(size: Size, k_is_given: bool) -> Vec<Column> {
         Column::detail("m", "Table size m (bits)", Scale::Log),
         axis_if(k_is_given)("k", "Probes a key, k", Scale::Linear),
         Column::axis("simd", "SIMD level", Scale::Category),
-        rate("fpr_target", "Target false-positive rate", Scale::Log),
+        rate("fpr_target", "Target false-positive rate", Scale::Log).of(Unit::Share),
         share(
             "bits_per_key_target",
             "Memory asked for (bits per key)",
@@ -239,12 +238,14 @@ fn option_columns(options: &[SweptOption]) -> Vec<Column> {
     let mut columns = Vec::<Column>::new();
     for SweptOption { spec, values, .. } in options {
         if values.len() > 1 && columns.iter().all(|column| column.name != spec.name) {
-            let (label, scale) = match spec.kind {
-                OptionKind::Choice(_) => (spec.name.to_owned(), Scale::Category),
-                OptionKind::Duration => (format!("{} (s)", spec.name), Scale::Log),
-                OptionKind::Count | OptionKind::Number => (spec.name.to_owned(), Scale::Linear),
-            };
-            columns.push(Column::axis(spec.name, &label, scale));
+            let name = spec.name;
+            columns.push(match spec.kind {
+                OptionKind::Choice(_) => Column::axis(name, name, Scale::Category),
+                OptionKind::Count | OptionKind::Number => Column::axis(name, name, Scale::Linear),
+                OptionKind::Duration => {
+                    Column::axis(name, &format!("{name} (s)"), Scale::Log).of(Unit::Seconds)
+                }
+            });
         }
     }
     columns

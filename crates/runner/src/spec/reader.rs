@@ -7,8 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::field::Field;
-use super::{Axis, Grid, Level, Spec};
+use super::{Axis, Field, Grid, Level, Spec};
 use crate::kind::{Experiment, Kind};
 use crate::registry::{Call, Registry, UnknownName};
 use bloomlab_keys::quantity::Count;

@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::journal::{self, Header, Status};
 use super::rows::{self, Finished, Row};
-use crate::accuracy::{VERDICT, Verdict};
+use crate::accuracy::Verdict;
 use bloomlab_output::write_atomically;
-use bloomlab_results::column::Role;
+use bloomlab_results::column::{Role, VERDICT};
 use bloomlab_results::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE, SPEC_FILE, Shard};
 
 /// What came of a run.

@@ -8,8 +8,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::journal::{Entry, Journal, Status, Task};
 use super::rows::Finished;
-use crate::kind::{FALSE_NEGATIVES, WrongAnswer};
+use crate::kind::WrongAnswer;
 use crate::memory;
+use bloomlab_results::column::FALSE_NEGATIVES;
 use bloomlab_results::figures::Figures;
 
 pub struct Recorder {

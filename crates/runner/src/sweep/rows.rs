@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::journal::{Entry, Header, Status, Task};
-use crate::kind::FALSE_NEGATIVES;
 use crate::timing::Spread;
-use bloomlab_results::column::{Column, Role};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Role, STATUS};
 use bloomlab_results::figures::Figures;
 use bloomlab_results::table::Table;
-
-pub const STATUS: &str = "status";
 
 /// The latest entry of each task.
 #[derive(Default)]

@@ -9,10 +9,7 @@ use anyhow::{Result, bail};
 use super::journal::{Saved, Task};
 use super::publish::{Summary, publish};
 use super::rows::Finished;
-use bloomlab_results::manifest::{Manifest, Shard};
-
-/// How far below a results folder a run may sit, as in `results/large/lsm`.
-pub const DEEPEST_RUN: usize = 2;
+use bloomlab_results::manifest::{DEEPEST_RUN, Manifest, Shard};
 
 /// Writes the results of every sweep in `root`, or `root` itself, that was last run in shards.
 ///

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use bloomlab_keys::quantity::{Share, TimeSpan};
 use bloomlab_keys::{Shape, Trace};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::{OptionValue, Request, WINDOW};
@@ -35,16 +35,19 @@ const LOST: Compared = Compared {
     name: "lost",
     label: "New records wrongly dropped",
     scale: Scale::Log,
+    unit: Unit::Plain,
 };
 const REPEATS_THROUGH: Compared = Compared {
     name: "repeats_through",
     label: "Repeats let through",
     scale: Scale::Log,
+    unit: Unit::Plain,
 };
 const STORE_LOOKUPS: Compared = Compared {
     name: "store_lookups",
     label: "Lookups in the exact store",
     scale: Scale::Linear,
+    unit: Unit::Plain,
 };
 
 /// A key's place in four ledgers.
@@ -71,17 +74,18 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
             "repeat_share",
             "Records that copy an earlier one",
             Scale::Linear,
-        ),
+        )
+        .of(Unit::Share),
         convert: |Share(share)| Ok(share),
     };
     let interval = Setting {
         key: "interval",
-        column: Column::axis("interval", "Time between records (s)", Scale::Log),
+        column: Column::axis("interval", "Time between records (s)", Scale::Log).of(Unit::Seconds),
         convert: checked_span,
     };
     let window = Setting {
         key: "window",
-        column: Column::axis(window_column(&design), "Window (s)", Scale::Log),
+        column: Column::axis(window_column(&design), "Window (s)", Scale::Log).of(Unit::Seconds),
         convert: checked_span,
     };
     let confirm = Column::axis("confirm", "Each \"maybe\" confirmed", Scale::Category);
@@ -164,7 +168,7 @@ impl Experiment for Dedup<'_> {
                 "Distinct keys over n, when overrun was detected",
                 Scale::Linear,
             ),
-            Column::figure("overrun_fpr", overrun_rate, Scale::Log),
+            Column::figure("overrun_fpr", overrun_rate, Scale::Log).of(Unit::Share),
         ];
         let compared = [LOST, REPEATS_THROUGH, STORE_LOOKUPS].map(|it| it.columns());
         let rate = FalsePositives::columns("False-positive rate, in the last tenth of the stream");

@@ -9,7 +9,7 @@ mod table;
 use anyhow::{Result, ensure};
 use bloomlab_keys::quantity::Count;
 use bloomlab_keys::{KeySet, Side};
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};
@@ -32,6 +32,7 @@ const READS: Compared = Compared {
     name: "reads",
     label: "Table reads",
     scale: Scale::Log,
+    unit: Unit::Plain,
 };
 
 /// A key's row number, and the slices that point to it.
@@ -72,7 +73,8 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let named = |key, label| Column::axis(key, label, Scale::Category);
     let prefix_bytes = Setting {
         key: "prefix_bytes",
-        column: Column::axis("prefix_bytes", "Prefix length (bytes)", Scale::Linear),
+        column: Column::axis("prefix_bytes", "Prefix length (bytes)", Scale::Linear)
+            .of(Unit::Bytes),
         convert: axes::checked_count,
     };
     Ok(Box::new(Lsm {
@@ -193,8 +195,9 @@ impl Experiment for Lsm<'_> {
         let own = vec![
             Column::figure("useful_reads", "Reads that found a key", Scale::Log),
             Column::detail("lookups_made", "Lookups made", Scale::Log),
-            Column::figure("loaded_bytes", loaded, Scale::Log),
-            Column::figure("index_bytes", "Indexes of partitions (bytes)", Scale::Log),
+            Column::figure("loaded_bytes", loaded, Scale::Log).of(Unit::Bytes),
+            Column::figure("index_bytes", "Indexes of partitions (bytes)", Scale::Log)
+                .of(Unit::Bytes),
         ];
         let rate = FalsePositives::columns("False-positive rate");
         [READS.columns(), own, rate, Footprint::columns()].concat()
