@@ -4,17 +4,15 @@ use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::sync::Once;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::Deserialize;
 
 use super::parse::excerpt;
 use super::table::{self, Selection};
-use super::{KeyType, lines};
+use super::{Delimiter, KeyType, lines};
 use bloomlab::Keys;
 
 /// The longest line, or row of a table, that is read. Longer input is not a list of keys.
@@ -211,39 +209,5 @@ impl Display for KeyFile {
             return f.write_str("standard input");
         }
         self.path.display().fmt(f)
-    }
-}
-
-/// The character between a table's cells: one ASCII character, or `tab` or `\t`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Delimiter(pub(super) u8);
-
-impl Delimiter {
-    const COMMA: Self = Self(b',');
-    const TAB: Self = Self(b'\t');
-}
-
-impl FromStr for Delimiter {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.as_bytes() {
-            name if name == br"\t" || name.eq_ignore_ascii_case(b"tab") => Ok(Self::TAB),
-            [byte] if !byte.is_ascii_alphanumeric() && !b"\"\r\n\0".contains(byte) => {
-                Ok(Self(*byte))
-            }
-            _ => Err(format!(
-                "{text:?} is not a delimiter; give one character such as ';', or tab"
-            )),
-        }
-    }
-}
-
-impl TryFrom<String> for Delimiter {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
     }
 }

@@ -6,7 +6,9 @@
 //! - [`Trace`] is a file in its own order, repeats and times included.
 
 mod buffer;
+mod cells;
 mod file;
+mod header;
 mod lines;
 mod parse;
 pub mod quantity;
@@ -17,7 +19,9 @@ mod table;
 mod trace;
 
 pub use buffer::{Batch, KeyBuffer};
-pub use file::{Delimiter, FileBatch, KeyFile, MAX_LINE_BYTES};
+pub use cells::Delimiter;
+pub use file::{FileBatch, KeyFile, MAX_LINE_BYTES};
+pub use header::{TableStart, find_header};
 pub use parse::KeyType;
 pub use set::{KeySet, KeySource, LoadedKeys, Side};
 pub use shape::Shape;

@@ -94,7 +94,7 @@ impl Header {
                     "no column {wanted:?} in the header {}, split at {:?}; check the name and \
                      --delimiter, and remove any title above the header",
                     excerpt(line),
-                    char::from(selection.delimiter.0)
+                    char::from(selection.delimiter.byte())
                 ),
                 _ => bail!(
                     "several columns are named {wanted:?} in {}; rename one",
@@ -156,7 +156,7 @@ impl RowParser {
     fn new(delimiter: Delimiter) -> Self {
         Self {
             csv: csv_core::ReaderBuilder::new()
-                .delimiter(delimiter.0)
+                .delimiter(delimiter.byte())
                 .build(),
             bytes: vec![0; 1024],
             byte_count: 0,
