@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bloomlab::Size;
 use bloomlab::hash::{Digester, HashFunction};
-use bloomlab_keys::{KeySource, Shape, Side};
+use bloomlab_keys::{KeyShape, KeySource, Side};
 use bloomlab_runner::registry::{Call, Registry, Request, Variant};
 use bloomlab_runner::timing::timed;
 use bloomlab_runner::trial::Trial;
@@ -46,7 +46,7 @@ fn trial<'a>(variant: &'a Variant, request: &Request, call: Call) -> Trial<'a> {
         ..Trial::new(
             variant,
             request.clone(),
-            KeySource::Generated(Shape::Random),
+            KeySource::Generated(KeyShape::Random),
         )
     }
 }
@@ -113,7 +113,7 @@ fn lookups(criterion: &mut Criterion, name: &str, hit_share: f64, trials: &[Tria
 
 fn hashes(criterion: &mut Criterion, registry: &Registry) {
     const KEYS: u64 = 4096;
-    for shape in [Shape::Random, Shape::Decimal, Shape::Url] {
+    for shape in [KeyShape::Random, KeyShape::Decimal, KeyShape::Url] {
         let mut group = criterion.benchmark_group(format!("hash/{}", shape.name()));
         group.throughput(Throughput::Elements(KEYS));
         let keys = shape.generate(0, 0..KEYS);

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bloomlab::Size;
-use bloomlab_keys::{KeySource, Shape, Side};
+use bloomlab_keys::{KeyShape, KeySource, Side};
 use bloomlab_runner::registry::{Call, OptionValue, Registry, Request, Variant};
 use bloomlab_runner::timing::{self, Spread};
 use bloomlab_runner::trial::{Replica, Trial};
@@ -22,7 +22,7 @@ const LOOKUP_PASSES: u64 = 8;
 pub struct Contest {
     pub family: Family,
     pub scale: Scale,
-    pub shape: Shape,
+    pub shape: KeyShape,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 mod contest;
 mod output;
 
-use bloomlab_keys::Shape;
+use bloomlab_keys::KeyShape;
 
 pub use self::contest::{Contest, Outcome};
 pub use self::output::write;
@@ -58,10 +58,10 @@ pub fn contests() -> Vec<Contest> {
             scale,
             shape,
         };
-        for shape in [Shape::Random, Shape::Url] {
+        for shape in [KeyShape::Random, KeyShape::Url] {
             contests.extend([contest(SMALL, shape), contest(MEDIUM, shape)]);
         }
-        contests.extend(family.at_scale.then(|| contest(LARGE, Shape::Random)));
+        contests.extend(family.at_scale.then(|| contest(LARGE, KeyShape::Random)));
     }
     contests
 }

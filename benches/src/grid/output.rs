@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use bloomlab::SimdLevel;
-use bloomlab_keys::Shape;
+use bloomlab_keys::KeyShape;
 use bloomlab_output::write_atomically;
 use bloomlab_results::column::{Column, Role, Scale, Unit};
 use bloomlab_results::figures::Value;
@@ -40,8 +40,8 @@ impl Cell<'_> {
     }
 }
 
-fn keys_name(shape: Shape) -> &'static str {
-    if shape == Shape::Random {
+fn keys_name(shape: KeyShape) -> &'static str {
+    if shape == KeyShape::Random {
         "u64"
     } else {
         shape.name()
@@ -157,7 +157,7 @@ fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 /// The geometric means, and every cell that we lose, as Markdown.
 fn summary(cells: &[Cell]) -> Result<String> {
     let columns = [Call::Batch, Call::Single]
-        .map(|call| [Shape::Random, Shape::Url].map(|shape| (call, shape)));
+        .map(|call| [KeyShape::Random, KeyShape::Url].map(|shape| (call, shape)));
     let mut text = String::from(
         "| Family | Batch, u64 | Batch, URLs | One key, u64 | One key, URLs |\n|---|--:|--:|--:|--:|\n",
     );

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bloomlab::hash::{HashFunction, Xxh3};
-use bloomlab_keys::{KeyBuffer, KeyFile, Shape};
+use bloomlab_keys::{KeyBuffer, KeyFile, KeyShape};
 use bloomlab_runner::registry::Keys;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -26,7 +26,7 @@ pub struct Sample {
 
 #[derive(Clone, Debug)]
 enum Source {
-    Generated(Shape),
+    Generated(KeyShape),
     File { name: String, keys: Arc<KeyBuffer> },
 }
 
@@ -45,12 +45,12 @@ struct Enough;
 
 impl Default for Sample {
     fn default() -> Self {
-        Self::generated(Shape::Random)
+        Self::generated(KeyShape::Random)
     }
 }
 
 impl Sample {
-    pub fn generated(shape: Shape) -> Self {
+    pub fn generated(shape: KeyShape) -> Self {
         Self {
             mean_bytes: mean_bytes(&shape.generate(SEED, 0..1024)),
             source: Source::Generated(shape),

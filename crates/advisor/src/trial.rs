@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use bloomlab::hash::HashFunction;
 use bloomlab_keys::quantity::{Count, Rate};
-use bloomlab_keys::{CHUNK_KEYS, Shape};
+use bloomlab_keys::{CHUNK_KEYS, KeyShape};
 use bloomlab_runner::kind::WrongAnswer;
 use bloomlab_runner::registry::{Call, Keys, Request, SharedSubject, Subject};
 use bloomlab_runner::timing::{Spread, nanoseconds_each, timed};
@@ -173,7 +173,7 @@ impl Trial<'_> {
                 members += count;
                 accepted
             } else {
-                let filler = Shape::Hashes.generate(FILLER_SEED, start..start + count);
+                let filler = KeyShape::Hashes.generate(FILLER_SEED, start..start + count);
                 filter.insert(filler.batch().keys(), Call::Batch)
             };
             let held = start + accepted as u64;

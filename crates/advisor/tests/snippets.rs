@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use bloomlab_advisor::shortlist::{Candidate, qualifies};
 use bloomlab_advisor::{Need, Question, Sample, snippet};
-use bloomlab_keys::Shape;
+use bloomlab_keys::KeyShape;
 use bloomlab_runner::registry::{Call, Registry};
 
 /// Each thing that changes a snippet, with both calls.
@@ -24,7 +24,7 @@ fn questions(registry: &Registry) -> Vec<Question> {
     };
     let mut questions = vec![
         plain.clone(),
-        with(&|it| it.keys = Sample::generated(Shape::Url)),
+        with(&|it| it.keys = Sample::generated(KeyShape::Url)),
         with(&|it| it.window = Some(Duration::from_hours(24))),
     ];
     let needs = [Need::Remove, Need::Expire, Need::Concurrent];

@@ -24,7 +24,7 @@ pub use file::{FileBatch, KeyFile, MAX_LINE_BYTES};
 pub use header::{TableStart, find_header};
 pub use parse::KeyType;
 pub use set::{KeySet, KeySource, LoadedKeys, Side};
-pub use shape::Shape;
+pub use shape::KeyShape;
 pub use spec::{FileSpec, KeySpec};
 pub use trace::Trace;
 

@@ -10,14 +10,14 @@ use rand::{RngExt, SeedableRng};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::trace::DistinctKeys;
-use super::{CHUNK_KEYS, KeyBuffer, KeyFile, Shape};
+use super::{CHUNK_KEYS, KeyBuffer, KeyFile, KeyShape};
 use crate::quantity::Count;
 use bloomlab::Keys;
 
 /// A sequence of distinct keys. Cloning is cheap.
 #[derive(Clone, Debug)]
 pub enum KeySource {
-    Generated(Shape),
+    Generated(KeyShape),
     Loaded(Arc<LoadedKeys>),
 }
 
@@ -42,13 +42,13 @@ impl KeySource {
     pub fn split(&self, members: u64, seed: u64) -> Result<KeySet> {
         let absent = match self {
             Self::Generated(_) => {
-                let most = Shape::DISTINCT_KEYS / 2;
+                let most = KeyShape::DISTINCT_KEYS / 2;
                 ensure!(
                     members <= most,
                     "at most {} keys can be generated",
                     Count(most)
                 );
-                members..Shape::DISTINCT_KEYS
+                members..KeyShape::DISTINCT_KEYS
             }
             Self::Loaded(loaded) => {
                 ensure!(

@@ -14,7 +14,7 @@ use bloomlab::names::{self, UnknownName};
 
 /// What generated keys look like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Shape {
+pub enum KeyShape {
     /// Random 64-bit integers.
     #[default]
     Random,
@@ -34,7 +34,7 @@ pub enum Shape {
     Url,
 }
 
-impl Shape {
+impl KeyShape {
     pub const ALL: [Self; 8] = [
         Self::Random,
         Self::Hashes,
@@ -79,13 +79,13 @@ impl Shape {
     }
 }
 
-impl Display for Shape {
+impl Display for KeyShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
 }
 
-impl FromStr for Shape {
+impl FromStr for KeyShape {
     type Err = UnknownName;
 
     fn from_str(name: &str) -> Result<Self, UnknownName> {

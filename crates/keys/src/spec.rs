@@ -8,12 +8,12 @@ use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
-use super::{Delimiter, KeyFile, KeySource, KeyType, LoadedKeys, Shape, Trace};
+use super::{Delimiter, KeyFile, KeyShape, KeySource, KeyType, LoadedKeys, Trace};
 
-/// `"random"`, another [`Shape`], or `{ file = "keys.txt", ... }`. It displays as a row's `keys`.
+/// `"random"`, another [`KeyShape`], or `{ file = "keys.txt", ... }`. It displays as a row's `keys`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KeySpec {
-    Generated(Shape),
+    Generated(KeyShape),
     File(FileSpec),
 }
 
@@ -40,7 +40,7 @@ pub struct FileSpec {
 
 impl Default for KeySpec {
     fn default() -> Self {
-        Self::Generated(Shape::default())
+        Self::Generated(KeyShape::default())
     }
 }
 

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use bloomlab::Keys;
 use bloomlab_keys::{
-    KeyBuffer, KeyFile, KeySource, KeySpec, KeyType, MAX_LINE_BYTES, Shape, Side, Trace,
+    KeyBuffer, KeyFile, KeyShape, KeySource, KeySpec, KeyType, MAX_LINE_BYTES, Side, Trace,
 };
 use tempfile::TempDir;
 
@@ -84,7 +84,7 @@ fn spec(value: &str) -> Result<KeySpec, toml::de::Error> {
 
 #[test]
 fn generated_members_and_absent_keys_are_all_distinct_and_replayable() {
-    for shape in Shape::ALL {
+    for shape in KeyShape::ALL {
         let set = KeySource::Generated(shape).split(10_000, 7).unwrap();
         let mut all = Vec::new();
         set.for_each(Side::Members, 0..u64::MAX, |keys| all.extend(owned(keys)));
@@ -100,27 +100,30 @@ fn generated_members_and_absent_keys_are_all_distinct_and_replayable() {
 
 #[test]
 fn shapes_look_like_their_names() {
-    let second = |shape: Shape| texts(&shape.generate(1, [2])).remove(0);
-    assert_eq!(second(Shape::SequentialStrided), "131072");
-    assert_eq!(second(Shape::SequentialSwapped), (2u64 << 56).to_string());
-    let uuid = second(Shape::Uuid);
+    let second = |shape: KeyShape| texts(&shape.generate(1, [2])).remove(0);
+    assert_eq!(second(KeyShape::SequentialStrided), "131072");
+    assert_eq!(
+        second(KeyShape::SequentialSwapped),
+        (2u64 << 56).to_string()
+    );
+    let uuid = second(KeyShape::Uuid);
     assert_eq!(
         Vec::from_iter(uuid.split('-').map(str::len)),
         [8, 4, 4, 4, 12]
     );
     assert_eq!(&uuid[14..15], "4");
-    let urls = texts(&Shape::Url.generate(1, 0..1000));
+    let urls = texts(&KeyShape::Url.generate(1, 0..1000));
     assert!(urls.iter().all(|url| url[..42] == urls[0][..42]));
     assert!(HashSet::<_>::from_iter(urls.iter().map(String::len)).len() > 30);
     assert_ne!(
-        Shape::Random.generate(1, [0]),
-        Shape::Random.generate(2, [0])
+        KeyShape::Random.generate(1, [0]),
+        KeyShape::Random.generate(2, [0])
     );
 }
 
 #[test]
 fn a_sample_is_shuffled_and_labels_its_members() {
-    let set = KeySource::Generated(Shape::Sequential)
+    let set = KeySource::Generated(KeyShape::Sequential)
         .split(1_000_000, 0)
         .unwrap();
     let (KeyBuffer::Ints(keys), is_member) = set.sample(500_000, 0.5, 10_000, 3) else {

@@ -2,7 +2,7 @@
 
 use bloomlab::hash::HashFunction;
 use bloomlab::{Prehashed, Size};
-use bloomlab_keys::Shape;
+use bloomlab_keys::KeyShape;
 use bloomlab_runner::registry::{Call, Keys, Registry, Request, Subject, Variant};
 use rayon::prelude::*;
 
@@ -84,7 +84,7 @@ fn tiny_filters_are_on_target() {
 
 #[test]
 fn structured_keys_are_on_target_with_every_hash() {
-    for shape in Shape::ALL {
+    for shape in KeyShape::ALL {
         let (members, absent) = (
             shape.generate(1, 0..30_000),
             shape.generate(1, 30_000..50_000),

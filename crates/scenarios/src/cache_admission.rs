@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, ensure};
 use bloomlab_keys::quantity::{Count, Ratio};
-use bloomlab_keys::{Shape, Trace};
+use bloomlab_keys::{KeyShape, Trace};
 use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
@@ -206,7 +206,7 @@ impl Run<'_> {
 }
 
 impl CacheAdmission<'_> {
-    fn generate(&self, cell: &Cell, shape: Shape) -> Result<Trace> {
+    fn generate(&self, cell: &Cell, shape: KeyShape) -> Result<Trace> {
         let &items = self.items.of(cell);
         let popularity =
             Zipf::new(items as f64, *self.skew.of(cell)).map_err(anyhow::Error::msg)?;

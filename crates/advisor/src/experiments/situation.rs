@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use bloomlab_keys::Shape;
+use bloomlab_keys::KeyShape;
 use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::registry::{Call, Registry};
@@ -39,7 +39,7 @@ const FILTERS: [u64; 5] = [1, 1, 2000, 1, 100];
 #[derive(Clone)]
 pub struct Situation {
     pub question: Question,
-    pub shape: Shape,
+    pub shape: KeyShape,
 }
 
 /// `count` situations whose sizes cover `keys` evenly on a log scale, so that a run's time is
@@ -86,7 +86,12 @@ impl Situation {
         let rate = one(random, &[0.05, 0.01, 0.001, 0.0001]);
         let shape = one(
             random,
-            &[Shape::Random, Shape::Sequential, Shape::Uuid, Shape::Url],
+            &[
+                KeyShape::Random,
+                KeyShape::Sequential,
+                KeyShape::Uuid,
+                KeyShape::Url,
+            ],
         );
         let question = Question {
             rate: (cost_ns.is_none() || random.random_bool(0.3)).then_some(rate),

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use bloomlab::SimdLevel;
 use bloomlab::hash::HashFunction;
-use bloomlab_keys::Shape;
+use bloomlab_keys::KeyShape;
 use bloomlab_runner::kind::Kind;
 use bloomlab_runner::registry::{Registry, Variant};
 use serde::Serialize;
@@ -56,7 +56,7 @@ pub fn list(out: &mut impl Write, registry: &Registry, kinds: &[Kind], json: boo
     let listing = Listing {
         variants: registry.variants().iter().map(ListedVariant::new).collect(),
         hashes: registry.hashes().iter().map(|hash| hash.name()).collect(),
-        keys: Shape::ALL.map(Shape::name).to_vec(),
+        keys: KeyShape::ALL.map(KeyShape::name).to_vec(),
         scenarios: scenarios.collect(),
         simd: SimdLevel::best().name(),
         simd_levels: SimdLevel::available().map(SimdLevel::name).collect(),

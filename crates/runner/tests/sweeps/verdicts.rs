@@ -1,6 +1,6 @@
 use bloomlab::Size;
 use bloomlab::hash::HashFunction;
-use bloomlab_keys::{KeySource, Shape};
+use bloomlab_keys::{KeyShape, KeySource};
 use bloomlab_runner::accuracy::{self, Effort, Verdict};
 use bloomlab_runner::registry::{Registry, Request};
 use bloomlab_runner::trial::Trial;
@@ -79,7 +79,7 @@ fn a_filter_ten_percent_off_its_formula_is_caught_among_a_thousand_cells() {
                 seed,
                 ..Request::new(n, Size::Rate(0.02))
             };
-            let trial = Trial::new(variant, request, KeySource::Generated(Shape::Random));
+            let trial = Trial::new(variant, request, KeySource::Generated(KeyShape::Random));
             let measured = accuracy::measure(&trial, effort).unwrap();
             assert_eq!(measured.verdict, Verdict::Disagrees, "{measured:?}");
             let rate = measured.rate().unwrap();

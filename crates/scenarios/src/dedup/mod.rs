@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bloomlab_keys::quantity::{Share, TimeSpan};
-use bloomlab_keys::{Shape, Trace};
+use bloomlab_keys::{KeyShape, Trace};
 use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
@@ -126,7 +126,7 @@ impl Dedup<'_> {
     }
 
     /// A copy's distance from its original is log-uniform: most come soon, and a few very late.
-    fn generate(&self, cell: &Cell, shape: Shape) -> Trace {
+    fn generate(&self, cell: &Cell, shape: KeyShape) -> Trace {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(cell.seed);
         let records = self.stream.of(cell).records as usize;
         let &repeat_share = self.repeat_share.of(cell);

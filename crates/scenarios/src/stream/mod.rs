@@ -6,7 +6,7 @@ mod rate_curve;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use bloomlab_keys::{FileSpec, KeySpec, Shape, Trace};
+use bloomlab_keys::{FileSpec, KeyShape, KeySpec, Trace};
 use bloomlab_results::column::{Column, Scale};
 use bloomlab_results::figures::{Figures, Value};
 use bloomlab_runner::registry::Variant;
@@ -23,7 +23,7 @@ const DEFAULT_RECORDS: u64 = 1_000_000;
 
 #[derive(Clone)]
 pub enum Source {
-    Generated(Shape),
+    Generated(KeyShape),
     /// In order of time, if it has times.
     File(Arc<Trace>),
 }
@@ -38,7 +38,7 @@ pub struct Stream {
 
 impl Stream {
     /// The file's trace, or the one that `generate` makes. Use only its first [`Self::records`].
-    pub fn trace(&self, generate: impl FnOnce(Shape) -> Result<Trace>) -> Result<Arc<Trace>> {
+    pub fn trace(&self, generate: impl FnOnce(KeyShape) -> Result<Trace>) -> Result<Arc<Trace>> {
         match &self.source {
             Source::Generated(shape) => generate(*shape).map(Arc::new),
             Source::File(trace) => Ok(Arc::clone(trace)),
