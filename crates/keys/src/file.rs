@@ -39,6 +39,8 @@ pub struct FileBatch<'a> {
     pub keys: Keys<'a>,
     /// Each key as the file spells it.
     pub texts: &'a [&'a [u8]],
+    /// The line that each key is on, for a caller that checks keys further.
+    pub line_numbers: &'a [u64],
     pub(super) times: &'a [Duration],
 }
 
@@ -151,11 +153,21 @@ impl KeyFile {
         if self.key_type == KeyType::String && self.trim {
             let trimmed = Vec::from_iter(texts.iter().map(|text| text.trim_ascii()));
             let keys = Keys::Bytes(&trimmed);
-            visit(FileBatch { keys, texts, times })?;
+            visit(FileBatch {
+                keys,
+                texts,
+                line_numbers,
+                times,
+            })?;
         } else if self.key_type == KeyType::String {
             self.note_padding(records);
             let keys = Keys::Bytes(texts);
-            visit(FileBatch { keys, texts, times })?;
+            visit(FileBatch {
+                keys,
+                texts,
+                line_numbers,
+                times,
+            })?;
         } else {
             let parsed = self.key_type.parse_all(texts).map_err(|index| {
                 let refusal = self.key_type.refusal(texts[index]);
@@ -165,6 +177,7 @@ impl KeyFile {
             visit(FileBatch {
                 keys: batch.keys(),
                 texts,
+                line_numbers,
                 times,
             })?;
         }
@@ -194,7 +207,7 @@ impl KeyFile {
         text.is_empty() || (trims && text.trim_ascii().is_empty())
     }
 
-    pub(super) fn at_line(&self, line: u64) -> String {
+    pub fn at_line(&self, line: u64) -> String {
         format!("{self}, line {line}")
     }
 
