@@ -12,7 +12,7 @@ use crate::decide::{Rated, Standings};
 use crate::outlook::Outlook;
 use crate::question::{Goal, Need, Question};
 use crate::relax::{Relaxation, relaxations};
-use crate::shortlist::{Candidate, LeftOut, Shortlist};
+use crate::shortlist::{Candidate, LeftOut, Reason, Shortlist, qualifies};
 use crate::snippet::snippet;
 use crate::survey::{Effort, Survey};
 
@@ -26,7 +26,7 @@ pub struct Advice {
     /// The time that a lookup wastes with no filter, if there is a lookup cost.
     pub unfiltered_ns: Option<Figure<f64>>,
     pub left_out: Vec<LeftOut>,
-    /// What the filters that are built once would save, unless they were in contention.
+    /// What the filters that are built once would save, if `--static` would let them contend.
     pub if_static: Vec<StaticSaving>,
     /// What each other hash would add to the pick's time.
     pub hashes: Vec<OtherHash>,
@@ -167,7 +167,8 @@ fn if_static(registry: &Registry, question: &Question, pick: &Rated) -> Vec<Stat
         Some(pick.target)
     };
     let variants = registry.variants().iter();
-    let built_once = variants.filter(|it| it.capabilities.built_once && !question.is_static);
+    // These variants meet every need, and only the lack of `--static` keeps them out.
+    let built_once = variants.filter(|it| qualifies(question, it) == Err(Reason::BuiltOnce));
     let savings = built_once.filter_map(|variant| {
         let other = Candidate::new(question, variant, rate?).ok()?;
         Some(StaticSaving {

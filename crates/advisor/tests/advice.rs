@@ -303,3 +303,28 @@ fn an_outside_variant_is_tried_and_dropped_if_its_answers_are_wrong() {
     let is_too_large = |reason: &Reason| matches!(reason, Reason::TooLarge { .. });
     assert!(advice.left_out.iter().any(|it| is_too_large(&it.reason)));
 }
+
+#[test]
+fn a_filter_that_is_built_once_is_not_suggested_where_it_cannot_serve() {
+    let plain = Question {
+        rate: Some(0.01),
+        ..Question::new(20_000)
+    };
+    let needing = |need| Question {
+        needs: [need].into(),
+        ..plain.clone()
+    };
+    let windowed = Question {
+        window: Some(Duration::from_secs(3600)),
+        ..plain.clone()
+    };
+    let suggestions = |question: Question| {
+        let advice = advise(&Registry::builtin(), &question, &Effort::quick()).unwrap();
+        assert!(advice.pick.is_some());
+        advice.if_static.len()
+    };
+    assert!(suggestions(plain.clone()) > 0);
+    for question in [needing(Need::Insert), needing(Need::Remove), windowed] {
+        assert_eq!(suggestions(question), 0);
+    }
+}
