@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use bloomlab::hash::HashFunction;
 use bloomlab::{SimdLevel, Size};
+use statrs::statistics::Statistics;
 
 use crate::registry::{AnyHash, Call, Keys, Registry, Request, Subject, Variant};
 
@@ -36,7 +37,7 @@ pub fn check(variant: &Variant, hash: AnyHash) -> Result<()> {
 pub fn check_request(variant: &Variant, request: &Request) -> Result<()> {
     let case = Case::new(variant, request);
     let can = variant.capabilities;
-    let saves = can.save && (can.own_hash.is_some() || request.hash.is_portable());
+    let saves = case.saves();
     let checks = [
         (
             true,
@@ -98,10 +99,10 @@ fn finds_all(subject: &dyn Subject, keys: Keys<'_>) -> Result<()> {
     Ok(())
 }
 
-/// `None` for a filter that cannot be saved.
-fn saved(subject: &dyn Subject) -> Option<Vec<u8>> {
+fn saved(subject: &dyn Subject) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    subject.save(&mut bytes).ok().map(|()| bytes)
+    subject.save(&mut bytes).context("it cannot be saved")?;
+    Ok(bytes)
 }
 
 /// `0..len`, cut into batches of awkward lengths.
@@ -122,6 +123,20 @@ impl<'a> Case<'a> {
             request,
             keys,
         }
+    }
+
+    fn saves(&self) -> bool {
+        let can = self.variant.capabilities;
+        can.save && (can.own_hash.is_some() || self.request.hash.is_portable())
+    }
+
+    /// All that can be seen of a filter's contents: its file, or else its answers.
+    fn contents(&self, subject: &dyn Subject) -> Result<Vec<u8>> {
+        if self.saves() {
+            return saved(subject);
+        }
+        let found = answers(subject, Keys::Ints(&self.keys), Call::Batch);
+        Ok(found.into_iter().map(u8::from).collect())
     }
 
     fn members(&self) -> &[u64] {
@@ -155,8 +170,8 @@ impl<'a> Case<'a> {
             for call in [Call::Batch, Call::Single] {
                 let subject = self.filled(&at(simd), members, call)?;
                 ensure!(
-                    saved(&*subject) == saved(&*reference),
-                    "{simd} {call:?} inserts write other bytes"
+                    self.contents(&*subject)? == self.contents(&*reference)?,
+                    "{simd} {call:?} inserts give another filter"
                 );
                 let mut found = vec![true; all.len()];
                 for batch in awkward_batches(all.len()) {
@@ -189,7 +204,7 @@ impl<'a> Case<'a> {
         const PROBES: u64 = 30_000;
         let capacity = self.request.capacity;
         let planned = self.variant.plan(self.request)?.rate(capacity);
-        let (mut rates, mut model) = (Vec::new(), 0.0);
+        let (mut rates, mut predictions) = (Vec::new(), Vec::new());
         for filter in 0..FILTERS {
             let keys: Vec<u64> = (filter << 32..)
                 .take((capacity + PROBES) as usize)
@@ -198,13 +213,14 @@ impl<'a> Case<'a> {
             let subject = self.filled(self.request, Keys::Ints(members), Call::Batch)?;
             let found = answers(&*subject, Keys::Ints(absent), Call::Batch);
             rates.push(found.iter().filter(|found| **found).count() as f64 / PROBES as f64);
-            let Some(predicted) = subject.model_rate().or(planned) else {
-                return Ok(());
-            };
-            model += predicted / FILTERS as f64;
+            predictions.extend(subject.model_rate().or(planned));
         }
-        use statrs::statistics::Statistics;
-        let measured = (&rates).mean();
+        let (measured, model) = match self.request.size {
+            _ if !predictions.is_empty() => ((&rates).mean(), predictions.mean()),
+            // With no formula, any rate up to the target will do.
+            Size::Rate(target) => ((&rates).mean().max(target), target),
+            _ => return Ok(()),
+        };
         let sampling = (model * (1.0 - model) / PROBES as f64).sqrt();
         let error = (&rates).std_dev().max(sampling) / (FILTERS as f64).sqrt();
         ensure!(
@@ -220,15 +236,14 @@ impl<'a> Case<'a> {
         let mut refusals = 0;
         for key in (1 << 40..).take(100 * self.keys.len()) {
             // Saving before every insert would be slow, and refusals cluster after the first.
-            let before = (refusals > 0).then(|| saved(&*subject));
+            let before = (refusals > 0).then(|| self.contents(&*subject));
             if subject.insert(Keys::Ints(&[key]), Call::Single) == 1 {
                 accepted.push(key);
                 continue;
             }
-            ensure!(
-                before.is_none_or(|before| before == saved(&*subject)),
-                "a refusal changed its bytes"
-            );
+            if let Some(before) = before {
+                ensure!(before? == self.contents(&*subject)?, "a refusal changed it");
+            }
             refusals += 1;
             if refusals > 100 {
                 return finds_all(&*subject, Keys::Ints(&accepted));
@@ -255,7 +270,7 @@ impl<'a> Case<'a> {
                 finds_all(&*subject, Keys::Ints(&odd))?;
                 let left = answers(&*subject, Keys::Ints(&even), call);
                 ensure!(left.contains(&false), "removed keys are all still present");
-                outcomes.push((left, saved(&*subject)));
+                outcomes.push((left, self.contents(&*subject)?));
             }
         }
         ensure!(
@@ -274,19 +289,16 @@ impl<'a> Case<'a> {
             ..self.request.clone()
         };
         if !self.variant.capabilities.exact {
-            let (before, other) = (
-                saved(&*merged),
-                saved(&*part(&larger, second)?).context("no file")?,
-            );
+            let (before, other) = (saved(&*merged)?, saved(&*part(&larger, second)?)?);
             ensure!(
                 merged.merge_saved(&other).is_err(),
                 "it merges a filter of another size"
             );
-            ensure!(saved(&*merged) == before, "a failed merge changed it");
+            ensure!(saved(&*merged)? == before, "a failed merge changed it");
         }
-        merged.merge_saved(&saved(&*part(self.request, second)?).context("no file")?)?;
+        merged.merge_saved(&saved(&*part(self.request, second)?)?)?;
         ensure!(
-            saved(&*merged) == saved(&*self.full()?),
+            saved(&*merged)? == saved(&*self.full()?)?,
             "its bytes are not those of the union"
         );
         Ok(())
@@ -309,7 +321,7 @@ impl<'a> Case<'a> {
             "its answers differ"
         );
         ensure!(
-            saved(&*shared.into_subject()) == saved(&*serial),
+            self.contents(&*shared.into_subject())? == self.contents(&*serial)?,
             "its bytes differ from one thread's"
         );
         Ok(())
@@ -317,7 +329,7 @@ impl<'a> Case<'a> {
 
     fn load_equals_save(&self) -> Result<()> {
         let (original, all) = (self.full()?, Keys::Ints(&self.keys));
-        let bytes = saved(&*original).context("it cannot be saved")?;
+        let bytes = saved(&*original)?;
         let expected = answers(&*original, all, Call::Batch);
         let loaded = self.variant.load(&bytes, self.request.hash)?;
         ensure!(
@@ -325,7 +337,7 @@ impl<'a> Case<'a> {
             "the loaded filter answers otherwise"
         );
         ensure!(
-            saved(&*loaded).as_ref() == Some(&bytes),
+            saved(&*loaded)? == bytes,
             "the loaded filter saves other bytes"
         );
 

@@ -28,13 +28,7 @@ fn every_variant_conforms_at_loose_and_strict_rates() {
     for variant in Registry::builtin().variants() {
         for rate in [0.3, 1.0 / 256.0, 1e-4, 1e-8] {
             let request = Request::new(2_000, Size::Rate(rate));
-            // Parquet's layout cannot reach the strictest rate in a sensible size.
-            if variant
-                .plan(&request)
-                .is_ok_and(|plan| plan.bytes < 1 << 20)
-            {
-                check_request(variant, &request).unwrap();
-            }
+            check_request(variant, &request).unwrap();
         }
     }
 }
