@@ -136,3 +136,96 @@ fn every_committed_experiment_is_valid() {
         }
     }
 }
+
+#[test]
+fn another_spec_of_the_same_name_replaces_results_only_by_force() {
+    let folder = with_small_spec();
+    let folder = folder.path();
+    let rows = || fs::read(folder.join("results/small/results.csv")).unwrap();
+    let write = |name, text: &str| fs::write(folder.join(name), text).unwrap();
+    fs::create_dir(folder.join("other")).unwrap();
+    write("other/small.toml", &SMALL.replace("100,", "200,"));
+
+    json(folder, "run small.toml --shard 1/2");
+    assert!(error(folder, "run other/small.toml").contains("another spec"));
+    json(folder, "run small.toml");
+    let first = rows();
+    for arguments in ["run other/small.toml", "run other/small.toml --shard 1/1"] {
+        assert!(error(folder, arguments).contains("another spec"));
+    }
+    assert_eq!(rows(), first);
+    json(folder, "run other/small.toml --shard 1/1 --force");
+    bloomlab(folder, "report").assert().success();
+    assert_ne!(rows(), first);
+
+    // Neither an edit in place nor a move makes it another spec.
+    write("other/small.toml", &SMALL.replace('\n', "\r\n"));
+    json(folder, "run other/small.toml");
+    json(folder, "run small.toml");
+    assert_eq!(rows(), first);
+}
+
+#[test]
+fn edits_to_the_copy_of_the_spec_are_replaced_only_by_force() {
+    let folder = with_small_spec();
+    let folder = folder.path();
+    let copy = folder.join("results/small/spec.toml");
+    let edited = format!("{SMALL}[[chart]]\nx = 'm'\ny = 'fpr'\n");
+    json(folder, "run small.toml");
+    fs::write(&copy, &edited).unwrap();
+    assert!(error(folder, "run small.toml").contains("has been edited"));
+    assert_eq!(fs::read_to_string(&copy).unwrap(), edited);
+    json(folder, "run small.toml --force");
+    assert_eq!(fs::read_to_string(&copy).unwrap(), SMALL);
+
+    for path in [copy, folder.join("small.toml")] {
+        fs::write(path, &edited).unwrap();
+    }
+    json(folder, "run small.toml");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_run_has_its_folder_to_itself_but_shards_share_it() {
+    let folder = with_small_spec();
+    let folder = folder.path();
+    fs::create_dir_all(folder.join("results/small")).unwrap();
+    let running_shard = fs::File::open(folder.join("results/small")).unwrap();
+    running_shard.lock_shared().unwrap();
+    json(folder, "run small.toml --shard 1/1");
+    for arguments in ["run small.toml --force", "report"] {
+        assert!(error(folder, arguments).contains("another run is writing"));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn every_file_is_written_through_its_link() {
+    let folder = with_small_spec();
+    let folder = folder.path();
+    fs::create_dir_all(folder.join("results/small")).unwrap();
+    let links = [
+        "fresh.toml",
+        "results/index.html",
+        "results/small/results.csv",
+        "results/small/fpr-by-n.svg",
+    ];
+    let target = |link: &str| folder.join(link.replace('/', "-") + ".target");
+    for link in links {
+        std::os::unix::fs::symlink(target(link), folder.join(link)).unwrap();
+    }
+    // The links dangle only the first time.
+    for arguments in [
+        "new fresh",
+        "run small.toml",
+        "report",
+        "run small.toml",
+        "report",
+    ] {
+        bloomlab(folder, arguments).assert().success();
+    }
+    for link in links {
+        assert!(folder.join(link).is_symlink(), "{link}");
+        assert!(!fs::read(target(link)).unwrap().is_empty(), "{link}");
+    }
+}

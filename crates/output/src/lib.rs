@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
@@ -19,7 +19,7 @@ pub enum Replace<'a> {
     If(&'a dyn Fn(&Path) -> Result<()>),
 }
 
-/// Fails as [`write`] would, so that a long job can find out before it starts.
+/// Fails as [`write()`] would, so that a long job can find out before it starts.
 pub fn check(path: &Path, replace: Replace) -> Result<()> {
     let Target::File(file) = Target::of(path, replace)? else {
         return Ok(());
@@ -52,7 +52,7 @@ pub fn write(
     write().with_context(|| cannot_write(path))
 }
 
-/// [`write`] of bytes, for a file that the caller knows to be its own.
+/// [`write()`] of bytes, for a file that the caller knows to be its own.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, Replace::Anything, |file| Ok(file.write_all(bytes)?))
 }
@@ -70,12 +70,12 @@ enum Target {
 
 impl Target {
     fn of(path: &Path, replace: Replace) -> Result<Self> {
+        ensure!(
+            !path.is_dir() && !path.to_string_lossy().ends_with(is_separator),
+            "{} is a folder; give a file's name",
+            path.display()
+        );
         if let Ok(existing) = fs::metadata(path) {
-            ensure!(
-                !existing.is_dir(),
-                "{} is a folder; give a file's name",
-                path.display()
-            );
             if !existing.is_file() {
                 return Ok(Self::Stream);
             }

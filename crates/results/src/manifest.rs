@@ -77,6 +77,11 @@ impl Manifest {
         write_atomically(&folder.join(MANIFEST_FILE), text.as_bytes())
     }
 
+    /// Whether `spec_text` is the text that was run, whatever its line ends.
+    pub fn was_run_from(&self, spec_text: &str) -> bool {
+        self.spec_text.lines().eq(spec_text.lines())
+    }
+
     /// The column called `name`.
     pub fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| column.name == name)

@@ -2,18 +2,27 @@
 
 use std::fs;
 
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
-/// Four fifths of the memory that is free now, within any limit of the container.
+/// Four fifths of the memory that is free now, within any limit that a container, systemd or Slurm
+/// has set on this process.
 pub fn default_budget() -> u64 {
     let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let Ok(system) = System::new_with_specifics(ram) else {
+    let Ok(mut system) = System::new_with_specifics(ram) else {
         return u64::MAX;
     };
-    // A container's own free figure counts the page cache as used, though it can be reclaimed.
-    let container = system.cgroup_limits();
-    let container = container.map_or(u64::MAX, |it| it.total_memory.saturating_sub(it.rss));
-    system.available_memory().min(container) / 5 * 4
+    let within_limit = room_in_cgroup(&mut system).unwrap_or(u64::MAX);
+    system.available_memory().min(within_limit) / 5 * 4
+}
+
+/// `System::cgroup_limits` would give the root group's limit, and not this process's.
+fn room_in_cgroup(system: &mut System) -> Option<u64> {
+    let id = sysinfo::get_current_pid().ok()?;
+    let this = ProcessesToUpdate::Some(&[id]);
+    system.refresh_processes_specifics(this, false, ProcessRefreshKind::nothing());
+    let limits = system.process(id)?.cgroup_limits()?;
+    // The group's own free figure counts the page cache as used, though it can be reclaimed.
+    Some(limits.total_memory.saturating_sub(limits.rss))
 }
 
 /// The most resident memory that this process has held. Only Linux tells.

@@ -1,10 +1,10 @@
 //! `bloomlab new`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use bloomlab_output::Replace;
 use bloomlab_runner::spec::TEMPLATE;
 
 pub fn new(out: &mut impl Write, mut path: PathBuf) -> Result<()> {
@@ -15,12 +15,10 @@ pub fn new(out: &mut impl Write, mut path: PathBuf) -> Result<()> {
         ensure!(path.add_extension("toml"), "give a name, such as `sizes`");
     }
     let shown = path.display();
-    match File::create_new(&path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            bail!("{shown} exists already; choose another name")
-        }
-        written => written.with_context(|| format!("cannot write {shown}"))?,
-    }
+    let refuse = |_: &Path| bail!("{shown} exists already; choose another name");
+    bloomlab_output::write(&path, Replace::If(&refuse), |file| {
+        Ok(file.write_all(TEMPLATE.as_bytes())?)
+    })?;
     writeln!(
         out,
         "wrote {shown}; edit it, then give it to `bloomlab run`"

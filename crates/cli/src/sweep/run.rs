@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// The memory that cells may hold together [default: 80% of what is free]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
+    /// Replace the results of another spec of the same name, or an edited copy of the spec
+    #[arg(long)]
+    force: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -61,6 +64,7 @@ pub fn run(
         out: arguments.out.clone(),
         memory_budget: (arguments.memory).map_or_else(memory::default_budget, |size| size.0),
         shard: arguments.shard,
+        force: arguments.force,
     };
     if arguments.dry_run {
         let estimates: Vec<_> = sweeps.iter().map(|it| it.estimate(&settings)).collect();
@@ -70,7 +74,7 @@ pub fn run(
     let mut summaries = Vec::new();
     let mut failures = Vec::new();
     for sweep in sweeps {
-        match measure(&sweep, &settings) {
+        match sweep.run_and_draw(&settings, draw) {
             Ok(summary) if arguments.json => summaries.push(summary),
             // A closed pipe is no reason to leave the other specs unmeasured.
             Ok(summary) => _ = print_summary(out, &summary),
@@ -105,14 +109,10 @@ fn check<'a>(specs: &'a [Spec], registry: &'a Registry, kinds: &[Kind]) -> Resul
     Ok(sweeps)
 }
 
-fn measure(sweep: &Sweep, settings: &Settings) -> Result<Summary> {
-    let summary = sweep.run(settings)?;
-    if summary.shard.is_none() {
-        let rows = summary.folder.join(RESULTS_FILE);
-        bloomlab_report::render(&summary.folder)
-            .with_context(|| format!("{} was written, but not every chart", rows.display()))?;
-    }
-    Ok(summary)
+fn draw(folder: &Path) -> Result<()> {
+    let rows = folder.join(RESULTS_FILE);
+    let charts = bloomlab_report::render(folder).map(drop);
+    charts.with_context(|| format!("{} was written, but not every chart", rows.display()))
 }
 
 pub fn print_summary(out: &mut impl Write, summary: &Summary) -> io::Result<()> {

@@ -2,14 +2,15 @@
 //!
 //! A journal is JSON lines: a [`Header`], then one [`Entry`] for each finished task.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::folder::check_lock;
 use bloomlab_results::figures::Figures;
 use bloomlab_results::manifest::Manifest;
 
@@ -23,6 +24,9 @@ pub struct Header {
     pub cells: usize,
     /// Zero unless the experiment is timed.
     pub rounds: u64,
+    /// Whether the run may replace what is not its own.
+    #[serde(default)]
+    pub force: bool,
 }
 
 /// Counting one cell, or timing it once. Counting sorts first.
@@ -108,13 +112,7 @@ impl Journal {
         let file = fs::create_dir_all(&journals)
             .and_then(|()| File::options().create(true).append(true).open(&path))
             .with_context(|| format!("cannot write in {}", folder.display()))?;
-        // Some cluster file systems have no locks, and there the run goes ahead without one.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            bail!(
-                "another run is writing {}; wait for it, or give another --out",
-                folder.display()
-            );
-        }
+        check_lock(file.try_lock(), folder)?;
         let mut journal = Self { file, path };
         journal.append(header)?;
         Ok(journal)

@@ -3,6 +3,7 @@
 //! Cells are first counted in parallel. Then they are timed alone, one round of all the cells
 //! after another, so that a slow spell of the machine costs each cell at most one sample.
 
+mod folder;
 mod journal;
 mod publish;
 mod recorder;
@@ -52,6 +53,8 @@ pub struct Settings {
     /// The memory that cells may hold together. A cell that alone needs more is skipped.
     pub memory_budget: u64,
     pub shard: Option<Shard>,
+    /// Whether to replace another spec's results, or an edited copy of the spec.
+    pub force: bool,
 }
 
 /// What a run would cost.
@@ -135,11 +138,21 @@ impl<'a> Sweep<'a> {
     ///
     /// Without a shard, it then replaces the results in the run's folder.
     pub fn run(&self, settings: &Settings) -> Result<Summary> {
+        self.run_and_draw(settings, |_| Ok(()))
+    }
+
+    /// [`Self::run`], which calls `draw` with a folder of new results while it is still locked.
+    pub fn run_and_draw(
+        &self,
+        settings: &Settings,
+        draw: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Summary> {
         let folder = settings.out.join(self.name);
-        publish::check_folder(&folder, self.name)?;
         fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
-        let header = self.header(&folder, settings.shard)?;
+        let _lock = folder::lock(&folder, settings.shard.is_some())?;
+        let header = self.header(&folder, settings)?;
+        folder::check_replaceable(&folder, &header)?;
         let journal = Journal::open(&folder, &header)?;
         let cells = self.cells_of(settings.shard);
         let finished = resume(&folder, &header, &cells);
@@ -153,7 +166,9 @@ impl<'a> Sweep<'a> {
             Summary::new(&folder, &header, &finished, &finished.rows(&header))
         } else {
             self.time(settings, &recorder)?;
-            publish::publish(&folder, &header, &recorder.finish())?
+            let summary = publish::publish(&folder, &header, &recorder.finish())?;
+            draw(&folder)?;
+            summary
         };
         let resumed = cells.len() - due.len();
         Ok(Summary { resumed, ..summary })
@@ -241,7 +256,7 @@ impl<'a> Sweep<'a> {
         schedule::waves(jobs, settings.memory_budget, threads)
     }
 
-    fn header(&self, folder: &Path, shard: Option<Shard>) -> Result<Header> {
+    fn header(&self, folder: &Path, settings: &Settings) -> Result<Header> {
         let machine = Machine::detect(SimdLevel::best());
         let mut fingerprint = Xxh3::new();
         (self.contents.digest, &machine.cpu, &machine.simd).hash(&mut fingerprint);
@@ -256,6 +271,7 @@ impl<'a> Sweep<'a> {
         Ok(Header {
             cells: self.contents.grid.size(),
             rounds: self.rounds(),
+            force: settings.force,
             manifest: Manifest {
                 name: self.name.to_owned(),
                 question: self.contents.question.clone(),
@@ -266,7 +282,7 @@ impl<'a> Sweep<'a> {
                 compiler: COMPILER.to_owned(),
                 machine,
                 fingerprint: format!("{:016x}", fingerprint.finish()),
-                shard,
+                shard: settings.shard,
                 seconds: 0.0,
                 peak_memory_bytes: None,
                 columns: self.columns.clone(),

@@ -3,15 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
+use super::folder::{RUN_FILES, check_owner, check_replaceable, run_named};
 use super::journal::{self, Header, Status};
 use super::rows::{self, Finished, Row};
 use crate::accuracy::Verdict;
 use bloomlab_output::write_atomically;
 use bloomlab_results::column::{Role, VERDICT};
-use bloomlab_results::manifest::{MANIFEST_FILE, Manifest, RESULTS_FILE, SPEC_FILE, Shard};
+use bloomlab_results::manifest::{Manifest, RESULTS_FILE, SPEC_FILE, Shard};
 
 /// What came of a run.
 #[derive(Debug, Serialize)]
@@ -57,23 +58,6 @@ impl Summary {
     }
 }
 
-fn holds_run(folder: &Path, name: &str) -> bool {
-    Manifest::read(folder).is_ok_and(|manifest| manifest.name == name)
-}
-
-/// Refuses a folder in which the spec called `name` would overwrite files that are not its own.
-pub(super) fn check_folder(folder: &Path, name: &str) -> Result<()> {
-    let is_ours = holds_run(folder, name);
-    for path in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE].map(|file| folder.join(file)) {
-        ensure!(
-            is_ours || !path.exists(),
-            "{} is not from an earlier run of this spec and would be overwritten; move it, or give another --out",
-            path.display()
-        );
-    }
-    Ok(())
-}
-
 /// Replaces the results in `folder`, unless a filter gave a wrong answer or no cell could be
 /// measured. Those rows go to a folder beside it.
 pub(super) fn publish(folder: &Path, header: &Header, finished: &Finished) -> Result<Summary> {
@@ -89,7 +73,7 @@ pub(super) fn publish(folder: &Path, header: &Header, finished: &Finished) -> Re
     };
     let failed_folder = folder.with_added_extension("failed");
     if let Some(failure) = failure(&manifest, &rows, &summary) {
-        check_folder(&failed_folder, &manifest.name)?;
+        check_owner(&failed_folder, &manifest.name)?;
         write(&failed_folder, &manifest, &rows)?;
         journal::discard(folder)?;
         // This succeeds only if there were no earlier results.
@@ -99,6 +83,8 @@ pub(super) fn publish(folder: &Path, header: &Header, finished: &Finished) -> Re
             failed_folder.join(RESULTS_FILE).display()
         );
     }
+    // A long run leaves time for edits. Its journal stays, so a refusal loses no measurement.
+    check_replaceable(folder, header)?;
     write(folder, &manifest, &rows)?;
     if !summary.timings_pending {
         journal::discard(folder)?;
@@ -133,8 +119,8 @@ fn write(folder: &Path, manifest: &Manifest, rows: &[Row]) -> Result<()> {
 
 /// Tidies away a failed run that a later one has made good. Other files stay, and their folder.
 fn remove_run(folder: &Path, name: &str) {
-    if holds_run(folder, name) {
-        for file in [RESULTS_FILE, SPEC_FILE, MANIFEST_FILE] {
+    if run_named(folder, name).is_some() {
+        for file in RUN_FILES {
             fs::remove_file(folder.join(file)).ok();
         }
         fs::remove_dir(folder).ok();

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+use super::folder::lock;
 use super::journal::{Saved, Task};
 use super::publish::{Summary, publish};
 use super::rows::Finished;
@@ -52,6 +53,7 @@ fn join(folder: &Path) -> Result<Option<Summary>> {
     let missing = (0..header.cells).filter(|&cell| !finished.has(Task::count(cell)));
     let missing: BTreeSet<_> = missing.map(|cell| Shard::holding(cell, count)).collect();
     if missing.is_empty() {
+        let _lock = lock(folder, false)?;
         return publish(folder, &header, &finished).map(Some);
     }
     let missing: Vec<_> = missing.iter().map(Shard::to_string).collect();

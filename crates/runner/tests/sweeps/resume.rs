@@ -121,6 +121,19 @@ fn files_that_no_run_wrote_are_not_overwritten() {
 }
 
 #[test]
+#[cfg(unix)]
+fn the_folder_stays_locked_until_its_charts_are_drawn() {
+    let lab = sound();
+    let draw = |_: &_| {
+        assert!(lab.error(SPEC).contains("another run is writing"));
+        Ok(())
+    };
+    lab.open(SPEC, |sweep| sweep.run_and_draw(&lab.settings(), draw))
+        .unwrap();
+    lab.run(SPEC).unwrap();
+}
+
+#[test]
 fn a_run_that_measures_nothing_keeps_the_old_results() {
     let mut lab = sound();
     let before = lab.rows(SPEC);

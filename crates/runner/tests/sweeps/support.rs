@@ -51,6 +51,7 @@ impl Lab {
             out: self.path("out"),
             memory_budget: self.memory_budget,
             shard: self.shard,
+            force: false,
         }
     }
 

@@ -42,6 +42,7 @@ impl Lab {
             out: self.folder.path().join("out"),
             memory_budget: 4 << 30,
             shard: None,
+            force: false,
         };
         let summary = Sweep::new(&spec, &self.registry, &KINDS)?.run(&settings)?;
         let table = Table::read(&summary.folder.join("results.csv"))?;
