@@ -227,6 +227,11 @@ impl Reading {
         }
     }
 
+    pub fn exactly(value: f64) -> Self {
+        let (value, low, high) = (Some(value), None, None);
+        Self { value, low, high }
+    }
+
     /// Whether it says anything at all.
     pub fn is_known(self) -> bool {
         self.value.or(self.high).is_some()

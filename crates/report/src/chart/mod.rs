@@ -3,12 +3,9 @@
 //! [`parse`] reads the settings, [`plot`] arranges the rows by them, and [`paint`] draws that.
 
 mod arrange;
-mod axis;
-mod canvas;
 mod defaults;
 mod factor;
 mod field;
-mod font;
 mod paint;
 mod parse;
 mod plot;
@@ -40,7 +37,7 @@ pub fn draw(run: &Run, spec: &str) -> Result<Vec<Result<Drawing>>> {
         charts = defaults::charts(run);
     }
     let drawings = charts.iter().map(|chart| {
-        let (svg, size) = paint::paint(&Plot::new(chart, run)?);
+        let (svg, size) = paint::paint(&Plot::new(chart, run)?)?;
         let figures: Vec<_> = chart.y.iter().map(|y| y.label.as_str()).collect();
         Ok(Drawing {
             file_name: format!("{}.svg", chart.name),

@@ -16,7 +16,7 @@ use crate::run::{Reading, Run, SEED};
 pub struct Plot<'a> {
     pub chart: &'a Chart<'a>,
     pub kind: Kind,
-    pub title: String,
+    pub title: &'a str,
     /// The settings that all the rows share.
     pub caption: String,
     pub panels: Vec<Panel<'a>>,
@@ -86,20 +86,18 @@ impl<'a> Plot<'a> {
                 counted(blank, "row")
             )),
         }
-        let panels = keys
-            .iter()
-            .enumerate()
-            .flat_map(|(index, key)| arranger.panels(index, key));
+        let panels = keys.iter().enumerate();
+        let panels = panels.flat_map(|(index, key)| arranger.panels(index, key));
+        let panels: Vec<_> = panels.filter(|panel| !panel.series.is_empty()).collect();
+        if panels.is_empty() {
+            notes.insert(0, "No rows to draw.".into());
+        }
         Ok(Self {
             chart,
             kind,
-            title: chart
-                .title
-                .as_ref()
-                .unwrap_or(&run.manifest.question)
-                .clone(),
+            title: chart.title.as_ref().unwrap_or(&run.manifest.question),
             caption,
-            panels: panels.filter(|panel| !panel.series.is_empty()).collect(),
+            panels,
             notes,
         })
     }
@@ -109,22 +107,13 @@ impl<'a> Plot<'a> {
     }
 
     /// The title of the y axis of `panel`.
-    pub fn y_label(&self, panel: &Panel) -> String {
-        self.chart
-            .y_axis
-            .label
-            .as_ref()
-            .unwrap_or(&panel.y.label)
-            .clone()
+    pub fn y_label<'p>(&'p self, panel: &'p Panel) -> &'p str {
+        self.chart.y_axis.label.as_ref().unwrap_or(&panel.y.label)
     }
 
-    pub fn x_label(&self) -> String {
-        self.chart
-            .x_axis
-            .label
-            .as_ref()
-            .unwrap_or(&self.chart.x.label)
-            .clone()
+    pub fn x_label(&self) -> &str {
+        let chart = self.chart;
+        chart.x_axis.label.as_ref().unwrap_or(&chart.x.label)
     }
 }
 

@@ -1,24 +1,26 @@
 //! Colours, markers and dashes. A variant's depend on its name alone.
 
 use std::f64::consts::TAU;
-use std::sync::LazyLock;
 
-use bloomlab_runner::registry::Registry;
-use plotters::style::RGBColor;
+use plotters::style::{RGBColor, WHITE};
 
 pub const INK: RGBColor = rgb(0x1A1A1A);
 pub const GREY: RGBColor = rgb(0x666666);
-pub const GRID: RGBColor = rgb(0xE6E6E6);
-pub const WHITE: RGBColor = rgb(0xFFFFFF);
+pub const PALE: RGBColor = rgb(0xE6E6E6);
+pub const FAINT: RGBColor = rgb(0xF6F6F6);
 
-/// From the colour-blind-safe sets of Okabe and Ito and of Paul Tol, less their palest. No
-/// sixteen colours are distinct to every eye, so markers tell the series apart too.
-const COLOURS: [u32; 16] = [
-    0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7, 0x882255, 0xE69F00, 0x56B4E9, 0x999933, 0x332288,
-    0x117733, 0x222222, 0xEE3377, 0x44AA99, 0xAA4499, 0x997700, 0x6699CC,
+/// The built-in variants, with colours from the colour-blind-safe sets of Okabe and Ito and of Paul
+/// Tol. No fifteen colours are distinct to every eye, so markers tell the series apart too.
+#[rustfmt::skip]
+const VARIANT_COLOURS: [(&str, u32); 15] = [
+    ("classic", 0x0072B2), ("blocked", 0xD55E00), ("split-block", 0x009E73),
+    ("counting", 0xCC79A7), ("cuckoo", 0x882255), ("scalable", 0xE69F00),
+    ("fuse", 0x56B4E9), ("ribbon", 0x999933), ("rotating", 0x332288),
+    ("counting-blocked", 0x117733), ("exact", 0x222222), ("parquet", 0xEE3377),
+    ("guava", 0x44AA99), ("spark-v1", 0xAA4499), ("spark-v2", 0x997700),
 ];
 
-/// For outside variants, so that none passes for a built-in one.
+/// For any other variant, so that none passes for a built-in one.
 const OUTSIDE_COLOURS: [u32; 7] = [
     0x004488, 0xDDAA33, 0xBB5566, 0x225555, 0x663333, 0x77AADD, 0x6F4C9B,
 ];
@@ -28,102 +30,117 @@ const RAMP: [u32; 5] = [0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xD8C219];
 
 const MARKERS: [Marker; 13] = [
     Marker::Circle,
-    Marker::regular(4, 0.125, 1.2),
-    Marker::regular(3, 0.0, 1.35),
-    Marker::regular(4, 0.0, 1.3),
-    Marker::star(4, 0.0, 0.42),
-    Marker::regular(3, 0.5, 1.35),
-    Marker::star(5, 0.0, 0.48),
-    Marker::regular(5, 0.0, 1.15),
-    Marker::regular(3, 0.25, 1.35),
-    Marker::regular(3, 0.75, 1.35),
-    Marker::star(4, 0.125, 0.42),
-    Marker::regular(6, 0.25, 1.1),
-    Marker::star(6, 0.0, 0.55),
+    polygon(4, 0.125, [1.2, 1.2]),
+    polygon(3, 0.0, [1.35, 1.35]),
+    polygon(4, 0.0, [1.3, 1.3]),
+    polygon(8, 0.0, [1.5, 0.63]),
+    polygon(3, 0.5, [1.35, 1.35]),
+    polygon(10, 0.0, [1.5, 0.72]),
+    polygon(5, 0.0, [1.15, 1.15]),
+    polygon(3, 0.25, [1.35, 1.35]),
+    polygon(3, 0.75, [1.35, 1.35]),
+    polygon(8, 0.125, [1.5, 0.63]),
+    polygon(6, 0.25, [1.1, 1.1]),
+    polygon(12, 0.0, [1.5, 0.83]),
 ];
 
-/// Lengths of dash and gap in pixels. Empty is a solid line.
-pub type Dash = &'static [f64];
-pub const SOLID: Dash = &[];
-pub const DASHED: Dash = &[6.0, 3.5];
-pub const DOTTED: Dash = &[2.0, 2.2];
-const DASHES: [Dash; 5] = [SOLID, DASHED, DOTTED, &[9.0, 3.0, 1.5, 3.0], &[14.0, 4.0]];
+/// The lengths of a dash and of the gap after it. `None` is a solid line.
+type Dash = Option<[f64; 2]>;
+const DASHED: Dash = Some([6.0, 3.5]);
+const DOTTED: Dash = Some([2.0, 2.2]);
+const DASHES: [Dash; 5] = [None, DASHED, DOTTED, Some([14.0, 4.0]), Some([3.0, 6.0])];
 
 /// How many series of one colour and marker are easy to tell apart by their fill and dash.
 pub const TREATMENTS: usize = 4;
 
-static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::builtin);
+/// How a line is drawn. Lengths are in pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stroke {
+    pub colour: RGBColor,
+    pub width: f64,
+    pub dash: Dash,
+}
+
+impl Stroke {
+    pub const BOUND: Self = Self::solid(INK, 1.5).dashed(DOTTED);
+    pub const FRONTIER: Self = Self::solid(PALE, 7.0);
+    pub const REFERENCE: Self = Self::thin(INK).dashed(DASHED);
+
+    pub const fn solid(colour: RGBColor, width: f64) -> Self {
+        let dash = None;
+        Self {
+            colour,
+            width,
+            dash,
+        }
+    }
+
+    pub const fn thin(colour: RGBColor) -> Self {
+        Self::solid(colour, 1.0)
+    }
+
+    const fn dashed(self, dash: Dash) -> Self {
+        Self { dash, ..self }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Style {
     pub colour: RGBColor,
     pub fill: RGBColor,
     pub marker: Marker,
-    pub dash: Dash,
+    pub stroke: Stroke,
+    /// Which fill and dash tell it from the other series of its variant.
     treatment: usize,
 }
 
 impl Style {
     /// For a legend's entry that stands for several variants.
     pub const NEUTRAL: Self = Self::new(GREY, Marker::Circle);
-    pub const BASELINE: Self = Self {
-        dash: DASHED,
-        ..Self::new(rgb(0x999999), Marker::None)
-    };
+    pub const BASELINE: Self = Self::line(Stroke::solid(rgb(0x999999), 1.5).dashed(DASHED));
 
     const fn new(colour: RGBColor, marker: Marker) -> Self {
         Self {
             colour,
             fill: colour,
             marker,
-            dash: SOLID,
+            stroke: Stroke::solid(colour, 1.5),
             treatment: 0,
         }
     }
 
     /// A line with no marker.
-    pub const fn line(colour: RGBColor, dash: Dash) -> Self {
-        Self {
-            dash,
-            ..Self::new(colour, Marker::None)
-        }
+    pub const fn line(stroke: Stroke) -> Self {
+        let plain = Self::new(stroke.colour, Marker::None);
+        Self { stroke, ..plain }
     }
 
-    /// Built-in variants take the colours and markers in the registry's order, and an outside
-    /// variant hashes its name. The lists have coprime lengths, so every pairing can come up.
+    /// An outside variant hashes its name. The lists of colours and markers have coprime lengths,
+    /// so every pairing can come up.
     pub fn of_variant(name: &str) -> Self {
-        let hash = |hash: usize, byte| (hash * 257 + usize::from(byte)) % 65_521;
-        let (colours, pairing) = match BUILT_IN.variants().iter().position(|it| it.name == name) {
-            Some(position) => (&COLOURS[..], position),
-            None => (&OUTSIDE_COLOURS[..], name.bytes().fold(0, hash)),
+        let hash = (name.bytes()).fold(0, |hash, byte| (hash * 257 + usize::from(byte)) % 65_521);
+        let (colour, marker) = match VARIANT_COLOURS.iter().position(|it| it.0 == name) {
+            Some(position) => (VARIANT_COLOURS[position].1, position),
+            None => (OUTSIDE_COLOURS[hash % OUTSIDE_COLOURS.len()], hash),
         };
-        Self::new(
-            rgb(colours[pairing % colours.len()]),
-            MARKERS[pairing % MARKERS.len()],
-        )
+        Self::new(rgb(colour), MARKERS[marker % MARKERS.len()])
     }
 
     /// The style of series `index` of `count` that are not variants.
     pub fn of_step(index: usize, count: usize) -> Self {
         let at = (index * (RAMP.len() - 1)) as f64 / (count.max(2) - 1) as f64;
         let (from, to) = (RAMP[at.floor() as usize], RAMP[at.ceil() as usize]);
-        Self::new(
-            mix(rgb(from), rgb(to), at.fract()),
-            MARKERS[index % MARKERS.len()],
-        )
+        let colour = mix(rgb(from), rgb(to), at.fract());
+        Self::new(colour, MARKERS[index % MARKERS.len()])
     }
 
     /// The same colour and marker with the fill and dash numbered `treatment`.
     pub fn treated(self, treatment: usize) -> Self {
-        let fills: [_; TREATMENTS] = [
-            self.colour,
-            WHITE,
-            self.tint(0.55),
-            mix(self.colour, INK, 0.75),
-        ];
+        let (light, dark) = (mix(self.colour, WHITE, 0.55), mix(self.colour, INK, 0.75));
+        let fills: [_; TREATMENTS] = [self.colour, WHITE, light, dark];
         Self {
             fill: fills[treatment % TREATMENTS],
-            dash: DASHES[treatment % DASHES.len()],
+            stroke: self.stroke.dashed(DASHES[treatment % DASHES.len()]),
             treatment,
             ..self
         }
@@ -134,9 +151,17 @@ impl Style {
         Self::NEUTRAL.treated(self.treatment)
     }
 
-    /// The colour with a share of white.
-    pub fn tint(self, white: f64) -> RGBColor {
-        mix(self.colour, WHITE, white)
+    /// A baseline is a bare line, but among dots it needs one too.
+    pub fn with_marker(mut self) -> Self {
+        if self.marker == Marker::None {
+            self.marker = Marker::Circle;
+        }
+        self
+    }
+
+    /// The colour of a map's tile, pale enough to write on.
+    pub fn tile(self) -> RGBColor {
+        mix(self.colour, WHITE, 0.7)
     }
 }
 
@@ -144,52 +169,31 @@ impl Style {
 pub enum Marker {
     None,
     Circle,
-    /// Corners on a circle, every second one pulled in to `waist`.
-    Polygon {
-        corners: usize,
-        turn: f64,
-        reach: f64,
-        waist: f64,
-    },
+    Polygon(Corners),
 }
 
-impl Marker {
-    /// `reach` evens out how large the shapes look.
-    const fn regular(corners: usize, turn: f64, reach: f64) -> Self {
-        Self::Polygon {
-            corners,
-            turn,
-            reach,
-            waist: 1.0,
-        }
-    }
+/// Corners spread evenly round a centre.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Corners {
+    count: usize,
+    /// The share of a full turn from straight up to the first.
+    turn: f64,
+    /// The distances of the even and the odd corners, which differ in a star. They are chosen to
+    /// make all shapes look as large as a circle of radius 1.
+    radii: [f64; 2],
+}
 
-    const fn star(tips: usize, turn: f64, waist: f64) -> Self {
-        Self::Polygon {
-            corners: 2 * tips,
-            turn,
-            reach: 1.5,
-            waist,
-        }
-    }
+const fn polygon(count: usize, turn: f64, radii: [f64; 2]) -> Marker {
+    Marker::Polygon(Corners { count, turn, radii })
+}
 
-    /// A polygon's corners as offsets from its centre, for a radius of 1.
-    pub fn corners(self) -> Vec<[f64; 2]> {
-        let Self::Polygon {
-            corners,
-            turn,
-            reach,
-            waist,
-        } = self
-        else {
-            return Vec::new();
-        };
-        let corner = |index: usize| {
-            let (sin, cos) = (TAU * (turn + index as f64 / corners as f64)).sin_cos();
-            let radius = if index % 2 == 1 { reach * waist } else { reach };
-            [radius * sin, -radius * cos]
-        };
-        (0..corners).map(corner).collect()
+impl Corners {
+    /// Offsets right and down from the centre, ending on the first again.
+    pub fn path(self) -> impl Iterator<Item = (f64, f64)> {
+        (0..=self.count).map(move |index| {
+            let (sin, cos) = (TAU * (self.turn + index as f64 / self.count as f64)).sin_cos();
+            (self.radii[index % 2] * sin, -self.radii[index % 2] * cos)
+        })
     }
 }
 

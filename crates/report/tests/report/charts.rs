@@ -12,7 +12,7 @@ fn points_intervals_and_the_formula_stand_at_their_values() {
     let measured = [svg.crossing("2", "10%"), svg.crossing("4", "0.1%")];
     assert_eq!(svg.classic_points(), measured);
 
-    let lines = svg.marks("classic", "polyline");
+    let lines = svg.marks_of("classic", "polyline");
     assert_eq!(lines[0].points, [measured[0], svg.crossing("4", "1%")]);
     let whisker = &lines[2].points;
     let decade = svg.at("0.1%")[1] - svg.at("1%")[1];
@@ -70,7 +70,7 @@ fn a_row_without_an_axis_stands_for_all_its_values() {
     assert_eq!(svg.classic_points().len(), 1);
 
     let svg = chart(csv, "x = 'k'; y = 'miss_ns'");
-    let level = &svg.marks("classic", "polyline")[0].points;
+    let level = &svg.marks_of("classic", "polyline")[0].points;
     assert!(level[0][0] < svg.at("2")[0] && level[0][1] == level[1][1]);
 }
 
@@ -94,7 +94,7 @@ fn a_rate_never_seen_is_an_upper_bound() {
         let svg = chart(&csv, "x = 'k'; y = 'fpr'");
         let bound = svg.crossing("4", "0.01%");
         assert_eq!(svg.classic_points()[1], bound);
-        let arrow = &svg.marks("classic", "polyline")[0].points;
+        let arrow = &svg.marks_of("classic", "polyline")[0].points;
         assert!(arrow[0] == bound && arrow[1][1] > bound[1]);
         assert!(svg.says("upper bound"));
         assert_eq!(chart(&csv, "x = 'variant'; y = 'fpr'").count("< 0.01%"), 1);
@@ -140,6 +140,21 @@ fn points_outside_a_range_are_counted_and_not_moved_to_its_edge() {
 }
 
 #[test]
+fn a_line_that_leaves_the_range_keeps_its_slope() {
+    let csv = "variant,k,reads\nclassic,100,2\nclassic,300,18\nclassic,500,2\n";
+    let svg = chart(csv, "x = 'k'; y = 'reads'; y_range = [0, 10]");
+    let parts = svg.marks_of("classic", "polyline");
+    assert_eq!(
+        parts[0].points,
+        [svg.crossing("100", "2"), svg.crossing("200", "10")]
+    );
+    assert_eq!(
+        parts[1].points,
+        [svg.crossing("400", "10"), svg.crossing("500", "2")]
+    );
+}
+
+#[test]
 fn each_variant_has_one_look_in_every_run() {
     let looks = |names: &[&str]| {
         let rows = names.iter().map(|name| format!("{name},1,1\n"));
@@ -180,12 +195,12 @@ fn several_figures_become_panels_or_series_beside_one_baseline() {
         ],
         [1, 1]
     );
-    let lines = svg.marks("Title of unfiltered", "polyline");
-    assert_eq!(lines.len(), 1);
-    assert_eq!(
-        lines[0].points,
-        [svg.crossing("2", "100"), svg.crossing("4", "100")]
-    );
+    let dashes = svg.marks_of("Title of unfiltered", "polyline");
+    let [start, end] = [svg.crossing("2", "100"), svg.crossing("4", "100")];
+    let starts: Vec<_> = dashes.iter().map(|dash| dash.points[0]).collect();
+    assert_eq!(starts[0], start);
+    assert!(starts.is_sorted_by(|a, b| a[0] < b[0] && a[1] == b[1]));
+    assert!((0.0..100.0).contains(&(end[0] - starts.last().unwrap()[0])));
 }
 
 #[test]
@@ -194,9 +209,9 @@ fn bars_start_at_zero_and_cross_the_reference() {
         "variant,hash,speedup\nclassic,xxh3,2.5\nclassic,ahash,3\n",
         "x = 'hash'; y = 'speedup'; reference = 1",
     );
-    let bar = &svg.marks("classic", "polygon")[0].points;
-    assert_eq!([bar[0][0], bar[2][0]], [svg.at("0")[0], svg.at("2.5")[0]]);
-    let reference = &svg.shapes.last().unwrap().points;
+    let bar = &svg.marks_of("classic", "rect")[0].points;
+    assert_eq!([bar[0][0], bar[1][0]], [svg.at("0")[0], svg.at("2.5")[0]]);
+    let reference = &svg.marks.iter().nth_back(1).unwrap().points;
     assert_eq!([reference[0][0], reference[1][0]], [svg.at("1")[0]; 2]);
 }
 
@@ -208,15 +223,20 @@ fn a_frontier_skips_beaten_points_and_shows_the_bound() {
         csv,
         "kind = 'frontier'; x = 'fpr'; y = 'bits_per_key'; bound = true",
     );
-    let steps = &svg.marks("frontier", "polyline").pop().unwrap().points;
+    let steps = &svg.marks_of("frontier", "polyline").pop().unwrap().points;
     let corners = [("0.1%", "14"), ("10%", "14"), ("10%", "6")];
     assert_eq!(steps[..3], corners.map(|(x, y)| svg.crossing(x, y)));
 
     // The rate's axis is centred on 1%, which takes 6.64 bits.
-    let bound = svg.shapes.iter().find(|it| it.points.len() == 65).unwrap();
+    let middle = svg.at("1%")[0];
+    let dots = svg.marks_of("lower bound, log2(1/p)", "polyline");
+    let bound = dots
+        .iter()
+        .flat_map(|dot| &dot.points)
+        .find(|it| (it[0] - middle).abs() < 15.0);
     let (six, eight) = (svg.at("6")[1], svg.at("8")[1]);
-    let bits = 6.0 + 2.0 * (bound.points[32][1] - six) / (eight - six);
-    assert!((bits - 6.644).abs() < 0.01, "{bits}");
+    let bits = 6.0 + 2.0 * (bound.unwrap()[1] - six) / (eight - six);
+    assert!((bits - 6.644).abs() < 0.03, "{bits}");
 }
 
 #[test]
@@ -310,6 +330,6 @@ fn a_swept_option_can_be_an_axis_or_panels_and_the_rest_stay_with_the_variant() 
 fn a_figure_with_no_formula_is_joined_up_beside_one_that_has() {
     let csv = "variant,k,fpr,fpr_model,miss_ns\nclassic,1,0.1,0.1,1\nclassic,2,0.2,0.2,2\n";
     let svg = chart(csv, "x = 'k'; y = ['fpr', 'miss_ns']");
-    assert_eq!(svg.marks("classic", "polyline").len(), 2);
+    assert_eq!(svg.marks_of("classic", "polyline").len(), 2);
     assert!(svg.says("lines are the formula for: Title of fpr."));
 }

@@ -9,7 +9,7 @@ pub struct Svg {
     pub file_name: String,
     pub size: [f64; 2],
     pub texts: Vec<Text>,
-    pub shapes: Vec<Shape>,
+    pub marks: Vec<Mark>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -19,7 +19,7 @@ pub struct Text {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Shape {
+pub struct Mark {
     pub tag: String,
     pub colour: String,
     /// A circle's centre, or the corners of anything else.
@@ -38,14 +38,20 @@ impl Svg {
             file_name: path.file_name().unwrap().to_str().unwrap().into(),
             size: pair(document.root_element(), ["width", "height"]),
             texts: Vec::new(),
-            shapes: Vec::new(),
+            marks: Vec::new(),
         };
         for node in document.descendants().filter(Node::is_element) {
             let tag = node.tag_name().name();
             let points = match tag {
-                "svg" | "g" | "rect" => continue,
+                "svg" => continue,
+                "rect" => {
+                    let [[x, y], [width, height]] =
+                        [["x", "y"], ["width", "height"]].map(|it| pair(node, it));
+                    vec![[x, y], [x + width, y + height]]
+                }
+                "line" => vec![pair(node, ["x1", "y1"]), pair(node, ["x2", "y2"])],
                 "text" => {
-                    let text = node.text().unwrap_or("").into();
+                    let text = node.text().unwrap_or("").trim().into();
                     svg.texts.push(Text {
                         text,
                         at: pair(node, ["x", "y"]),
@@ -66,7 +72,7 @@ impl Svg {
                 .flatten()
                 .find(|&it| it != "none")
                 .unwrap();
-            svg.shapes.push(Shape {
+            svg.marks.push(Mark {
                 tag: tag.into(),
                 colour: colour.into(),
                 points,
@@ -94,23 +100,23 @@ impl Svg {
     }
 
     /// The marker left of a legend's entry.
-    pub fn key(&self, label: &str) -> &Shape {
+    pub fn key(&self, label: &str) -> &Mark {
         let [x, y] = self.at(label);
         let beside = |[px, py]: &[f64; 2]| (x - 350.0..x).contains(px) && (py - y).abs() < 80.0;
-        self.shapes
+        self.marks
             .iter()
             .rfind(|it| it.points.iter().all(beside))
             .unwrap()
     }
 
-    /// The shapes below the legend that have this entry's colour.
-    pub fn marks(&self, label: &str, tag: &str) -> Vec<&Shape> {
+    /// The marks below the legend that have this entry's colour.
+    pub fn marks_of(&self, label: &str, tag: &str) -> Vec<&Mark> {
         let (colour, below) = (&self.key(label).colour, self.at(label)[1] + 90.0);
-        let shapes = self
-            .shapes
+        let marks = self
+            .marks
             .iter()
             .filter(|it| it.tag == tag && it.colour == *colour);
-        shapes.filter(|it| it.points[0][1] > below).collect()
+        marks.filter(|it| it.points[0][1] > below).collect()
     }
 
     /// Where the ticks with these labels cross.
@@ -120,7 +126,7 @@ impl Svg {
 
     /// The centres of the markers of `classic`, which are circles.
     pub fn classic_points(&self) -> Vec<[f64; 2]> {
-        self.marks("classic", "circle")
+        self.marks_of("classic", "circle")
             .iter()
             .map(|it| it.points[0])
             .collect()

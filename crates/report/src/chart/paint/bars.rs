@@ -3,32 +3,35 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use plotters::style::text_anchor::HPos;
 
-use super::Painter;
-use super::frame::{self, ARROW_LENGTH, FigureAxes, LABEL_OFFSET, SHORTEST_WHISKER, Title};
+use super::axis::{Axis, Origin, Place, Tick};
+use super::figures::{self, FigureAxes};
+use super::font::Font;
+use super::frame::{Frame, LABEL_GAP, Labels};
 use super::legend::{self, Entry, Swatch};
-use crate::chart::axis::{Axis, Origin, Place};
-use crate::chart::canvas::{Area, Canvas, at};
+use super::{Area, Painter};
 use crate::chart::factor::phrase;
-use crate::chart::font::Font;
 use crate::chart::plot::{Panel, Plot, Point};
 use crate::chart::settings::{Kind, Size};
-use crate::chart::style::{DASHED, GRID, INK, Marker, SOLID, Style};
+use crate::chart::style::{INK, Marker, PALE, Stroke};
+use crate::run::Reading;
 
-/// The height of one bar's row, and the room between groups in rows.
-const ROW: f64 = 14.0;
+const LEAST_ROW_HEIGHT: f64 = 14.0;
+/// The room between groups, in rows.
 const GROUP_GAP: f64 = 0.7;
 const MARKER_GUTTER: f64 = 14.0;
 const WIDEST_NAME: f64 = 300.0;
-const LEAST_DATA_WIDTH: f64 = 170.0;
-/// Room for an axis with a title of three lines.
+const LEAST_BAR_ROOM: f64 = 170.0;
+/// Room for an axis and its title.
 const AXIS_DEPTH: f64 = 62.0;
 
-pub struct Bars<'a> {
+pub struct BarPainter<'a> {
     plot: &'a Plot<'a>,
     axes: FigureAxes,
-    /// The room left of the data for the groups' names, and right of it for the values.
+    /// Names speak for themselves. Numbers need a title, as does whatever the spec gave one.
+    names_title: &'a str,
     names_width: f64,
     values_width: f64,
     most_rows: f64,
@@ -36,166 +39,147 @@ pub struct Bars<'a> {
     gutter: f64,
 }
 
+/// The bars at one value of x.
 struct Group<'a> {
     name: String,
     points: Vec<&'a Point>,
 }
 
-fn groups<'a>(panel: &'a Panel) -> Vec<Group<'a>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for point in panel.points() {
-        groups.entry(&point.steps).or_default().push(point);
-    }
-    let groups = groups.into_iter().map(|(steps, points)| {
-        let name = phrase(steps.iter().map(|step| step.label.clone()));
-        let name = if name.is_empty() { "any" } else { &name };
-        Group {
-            name: Font::TICK.wrap(name, WIDEST_NAME, 1).concat(),
-            points,
+impl<'a> Group<'a> {
+    fn all(panel: &'a Panel) -> Vec<Self> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for point in panel.points() {
+            groups.entry(&point.steps).or_default().push(point);
         }
-    });
-    groups.collect()
+        let groups = groups.into_iter().map(|(steps, points)| {
+            let name = phrase(steps.iter().map(|step| step.label.clone()));
+            let name = Font::TICK.shorten(if name.is_empty() { "any" } else { &name }, WIDEST_NAME);
+            Self { name, points }
+        });
+        groups.collect()
+    }
+
+    fn rows(&self) -> f64 {
+        self.points.len() as f64 + GROUP_GAP
+    }
+
+    fn has_several_markers(&self) -> bool {
+        let markers = self.points.iter().map(|it| it.style.marker);
+        let mut markers = markers.filter(|&it| it != Marker::None);
+        (markers.next()).is_some_and(|first| markers.any(|it| it != first))
+    }
 }
 
-fn rows(groups: &[Group]) -> f64 {
-    groups
-        .iter()
-        .map(|group| group.points.len() as f64 + GROUP_GAP)
-        .sum()
-}
-
-fn value_label(point: &Point, axis: &Axis) -> String {
-    match (axis.place(point.y), point.y.value, point.y.high) {
+fn value_label(figure: Reading, axis: &Axis) -> String {
+    match (axis.place(figure), figure.value, figure.high) {
         (Some(Place::AtMost(_)), _, Some(high)) => format!("< {}", axis.write(high)),
         (_, Some(value), _) => axis.write(value),
         _ => String::new(),
     }
 }
 
-impl<'a> Bars<'a> {
+impl<'a> BarPainter<'a> {
     pub fn new(plot: &'a Plot<'a>) -> Self {
-        let origin = if plot.kind == Kind::Bars {
+        let bars = plot.kind == Kind::Bars;
+        let origin = if bars {
             Origin::Zero
         } else {
             Origin::ZeroIfNear
         };
         let axes = FigureAxes::new(plot, origin, |_| None);
-        let groups: Vec<_> = plot.panels.iter().map(groups).collect();
-        let names = Font::TICK.widest(groups.iter().flatten().map(|group| &group.name));
-        let values = Font::NOTE.widest(axes.points(plot).map(|(it, axis)| value_label(it, axis)));
-        let mixed = |group: &Group| {
-            let markers = group.points.iter().map(|it| it.style.marker);
-            let mut markers = markers.filter(|&it| it != Marker::None);
-            markers
-                .next()
-                .is_some_and(|first| markers.any(|it| it != first))
-        };
-        let marked = plot.kind == Kind::Bars && groups.iter().flatten().any(mixed);
-        let gutter = if marked { MARKER_GUTTER } else { 0.0 };
+        let panels: Vec<_> = plot.panels.iter().map(Group::all).collect();
+        let rows = panels.iter().map(|it| it.iter().map(Group::rows).sum());
+        let values = axes.figures(plot).into_iter();
+        let marked = bars && panels.iter().flatten().any(Group::has_several_markers);
+        let titled = plot.points().any(|it| it.x.is_known()) || plot.chart.x_axis.label.is_some();
         Self {
+            names_title: if titled { plot.x_label() } else { "" },
+            names_width: Font::TICK.widest(panels.iter().flatten().map(|it| &it.name)),
+            values_width: Font::NOTE.widest(values.map(|(it, axis)| value_label(it, axis)))
+                + LABEL_GAP,
+            most_rows: rows.fold(0.0, f64::max),
+            gutter: if marked { MARKER_GUTTER } else { 0.0 },
             plot,
             axes,
-            gutter,
-            names_width: names + LABEL_OFFSET + gutter,
-            values_width: values + LABEL_OFFSET,
-            most_rows: groups.iter().map(|groups| rows(groups)).fold(0.0, f64::max),
         }
     }
 
-    /// Names speak for themselves. Numbers need a title, as does whatever the spec gave one.
-    fn names_title(&self, length: f64) -> Option<Title> {
-        let numbers = self.plot.points().any(|point| point.x.is_known());
-        let wanted = numbers || self.plot.chart.x_axis.label.is_some();
-        wanted.then(|| Title::new(&self.plot.x_label(), length))
+    fn reference(&self, axis: &Axis) -> Option<f64> {
+        axis.visible_share(self.plot.chart.reference?)
     }
 
-    /// Draws one figure in `row`, which spans the data's width.
-    fn paint_figure(&self, canvas: &mut Canvas, point: &Point, axis: &Axis, row: Area) {
-        let style = point.style;
-        let spot = |share: f64| row.spot(share.clamp(0.0, 1.0), 0.5);
-        let half = (row.height() * 0.4).min(11.0);
+    /// Draws one figure at height `y`, reaching `half` pixels above and below.
+    fn paint_figure(
+        &self,
+        frame: &mut Frame,
+        point: &Point,
+        axis: &Axis,
+        y: f64,
+        half: f64,
+    ) -> Result<()> {
+        let (style, Size { width, height }) = (point.style, frame.size());
         let place = axis.place(point.y);
         let is_bar = self.plot.kind == Kind::Bars && place.is_some_and(Place::is_exact);
-        let mut label_start = spot(0.0).x;
+        let end = place.map_or(0.0, Place::share).clamp(0.0, 1.0);
+        // The label follows the mark that reaches furthest.
+        let mut furthest = end;
         if self.gutter > 0.0 {
-            canvas.marker(spot(0.0).moved(-self.gutter * 0.65, 0.0), style);
+            frame.marker((0.0, y), (-self.gutter * 0.65, 0.0), style)?;
         }
-        if let Some(place) = place {
-            let end = spot(place.share());
-            if is_bar {
-                let start = spot(axis.share(0.0).unwrap_or(0.0));
-                let bar = Area::new(start.moved(0.0, -half), end.x - start.x, 2.0 * half);
-                canvas.rectangle(bar, style.fill, style.colour);
-                label_start = start.x;
-            }
-            let whisker = axis.interval(point.y).map(|ends| ends.map(spot));
-            if let Some([from, to]) = whisker.filter(|[from, to]| to.x - from.x >= SHORTEST_WHISKER)
-            {
-                canvas.whisker(from, to, if is_bar { INK } else { style.colour });
-                label_start = label_start.max(to.x);
-            }
-            if place.is_bound() {
-                canvas.arrow(end, end.moved(-ARROW_LENGTH, 0.0), style.colour);
-            }
-
-            label_start = label_start.max(end.x);
+        if is_bar {
+            let zero = axis.share(0.0).unwrap_or(0.0).clamp(0.0, 1.0);
+            let corners = [(zero, y - half / height), (end, y + half / height)];
+            frame.rectangle(corners, style.fill, style.colour)?;
+            furthest = furthest.max(zero);
         }
-        let model = point.model.and_then(|model| axis.share(model));
-        if let Some(model) = model
-            .filter(|&share| Place::At(share).is_visible())
-            .map(spot)
-        {
-            let ends = [-1.0, 1.0].map(|side| model.moved(0.0, side * (half + 1.0)));
-            canvas.line(&ends, INK, 1.5, SOLID);
-            label_start = label_start.max(model.x);
+        if let Some(ends) = axis.interval(point.y) {
+            frame.whisker(
+                ends.map(|x| (x, y)),
+                if is_bar { INK } else { style.colour },
+            )?;
+            furthest = furthest.max(ends[1]);
         }
-        if let Some(place) = place.filter(|place| !is_bar && place.is_visible()) {
-            canvas.marker(spot(place.share()), with_marker(style));
+        if place.is_some_and(Place::is_bound) {
+            frame.arrow((end, y), true, style.colour)?;
         }
-        let label = value_label(point, axis);
-        label_start += LABEL_OFFSET;
-        let reference = self
-            .plot
-            .chart
-            .reference
-            .and_then(|value| axis.share(value));
-        let crossed = label_start - 2.0..label_start + Font::NOTE.width(&label) + 2.0;
-        if let Some(line) = reference.map(spot).filter(|line| crossed.contains(&line.x)) {
-            label_start = line.x + 4.0;
+        if let Some(model) = point.model.and_then(|model| axis.visible_share(model)) {
+            let ends = [(0.0, -half - 1.0), (0.0, half + 1.0)];
+            frame.glyph((model, y), &ends, Stroke::solid(INK, 1.5))?;
+            furthest = furthest.max(model);
         }
-        canvas.text(
+        if !is_bar && place.is_some_and(Place::is_visible) {
+            frame.marker((end, y), (0.0, 0.0), style.with_marker())?;
+        }
+        let label = value_label(point.y, axis);
+        let covered = LABEL_GAP - 2.0..LABEL_GAP + Font::NOTE.width(&label) + 2.0;
+        let reference = self.reference(axis).map(|line| (line - furthest) * width);
+        let crossed = reference.filter(|line| covered.contains(line));
+        let gap = crossed.map_or(LABEL_GAP, |line| line + 4.0);
+        frame.text(
+            (furthest, y),
+            (gap, 0.0),
             &label,
-            at(label_start, row.centre().y),
-            Font::NOTE,
-            HPos::Left,
-        );
+            Font::NOTE.style(HPos::Left),
+        )
     }
 }
 
-/// A baseline is a bare line elsewhere, but here needs a dot.
-fn with_marker(mut style: Style) -> Style {
-    if style.marker == Marker::None {
-        style.marker = Marker::Circle;
-    }
-    style
-}
-
-impl Painter for Bars<'_> {
+impl Painter for BarPainter<'_> {
     fn legend(&self) -> Vec<Entry> {
         let swatch = match self.plot.kind {
-            Kind::Bars if self.gutter > 0.0 => Swatch::MarkedBar,
+            Kind::Bars if self.gutter > 0.0 => Swatch::MarkerAndBar,
             Kind::Bars => Swatch::Bar,
             _ => Swatch::Marker,
         };
         let mut entries = legend::of_series(self.plot, swatch);
         for entry in entries.iter_mut().filter(|_| self.plot.kind == Kind::Dots) {
-            entry.style = with_marker(entry.style);
+            entry.style = entry.style.with_marker();
         }
         entries
     }
 
     fn notes(&self) -> Vec<String> {
-        let mut notes = frame::notes(self.axes.points(self.plot).map(|(it, axis)| (it.y, axis)));
+        let mut notes = figures::notes(&self.axes.figures(self.plot));
         if self.plot.points().any(|point| point.model.is_some()) {
             notes.insert(0, "A black stroke marks the formula.".into());
         }
@@ -203,72 +187,52 @@ impl Painter for Bars<'_> {
     }
 
     fn least_size(&self) -> Size {
-        let title = self
-            .names_title(f64::MAX)
-            .map_or(0.0, |title| 3.0 * title.depth());
+        let (title_depth, title_length) = match self.names_title {
+            "" => (0.0, 0.0),
+            _ => (AXIS_DEPTH, 100.0),
+        };
+        let names = self.names_width + LABEL_GAP + self.gutter;
         Size {
-            width: title + self.names_width + LEAST_DATA_WIDTH + self.values_width,
-            height: (self.most_rows * ROW).max(if title > 0.0 { 100.0 } else { 0.0 }) + AXIS_DEPTH,
+            width: title_depth + names + LEAST_BAR_ROOM + self.values_width,
+            height: (self.most_rows * LEAST_ROW_HEIGHT).max(title_length) + AXIS_DEPTH,
         }
     }
 
     fn natural_height(&self, _width: f64) -> f64 {
-        (self.most_rows * 1.5 * ROW).min(260.0) + AXIS_DEPTH
+        (self.most_rows * 1.5 * LEAST_ROW_HEIGHT).min(260.0) + AXIS_DEPTH
     }
 
-    fn paint(&self, canvas: &mut Canvas, panel: &Panel, area: Area) {
-        let axis = self.axes.of(panel);
-        let title = Title::new(&self.plot.y_label(panel), area.width());
-        let mut data = Area {
-            left: area.left + self.names_width,
-            top: area.top + 4.0,
-            right: area.right - self.values_width,
-            bottom: area.bottom - title.depth() - frame::tick_depth(),
+    fn paint(&self, panel: &Panel, area: &Area) -> Result<()> {
+        let (axis, groups) = (self.axes.of(panel), Group::all(panel));
+        let row = 1.0 / groups.iter().map(Group::rows).sum::<f64>();
+        let tops = groups.iter().scan(1.0, |top, group| {
+            Some((group, std::mem::replace(top, *top - group.rows() * row)))
+        });
+        let names = tops.clone().map(|(group, top)| Tick {
+            share: top - group.rows() * row / 2.0,
+            label: group.name.clone(),
+        });
+        let names = Labels::Names {
+            names: names.collect(),
+            width: self.names_width,
+            gap: LABEL_GAP + self.gutter,
         };
-        if let Some(title) = self.names_title(data.height()) {
-            title.paint_beside(canvas, area, data);
-            data.left += title.depth();
-        }
-        frame::paint_bottom_axis(canvas, axis, data, area.right);
-        title.paint_below(canvas, area, data);
-
-        let groups = groups(panel);
-        let row_height = data.height() / rows(&groups);
-        let mut top = data.top;
-        for group in &groups {
-            if top > data.top && self.plot.kind == Kind::Dots {
-                canvas.rule(at(data.left, top), at(data.right, top), GRID);
+        let titles = [self.plot.y_label(panel), self.names_title];
+        let sides = [Labels::Numbers(axis), names];
+        let frame = &mut Frame::new(area, sides, titles, self.values_width)?;
+        let half = (row * frame.size().height * 0.4).min(11.0);
+        for (group, top) in tops {
+            if top < 1.0 && self.plot.kind == Kind::Dots {
+                frame.line(&[(0.0, top), (1.0, top)], Stroke::thin(PALE))?;
             }
-            let height = (group.points.len() as f64 + GROUP_GAP) * row_height;
-            let name_end = at(data.left - LABEL_OFFSET - self.gutter, top + height / 2.0);
-            canvas.text(&group.name, name_end, Font::TICK, HPos::Right);
             for (index, point) in group.points.iter().enumerate() {
-                let corner = at(
-                    data.left,
-                    top + (index as f64 + GROUP_GAP / 2.0) * row_height,
-                );
-                self.paint_figure(
-                    canvas,
-                    point,
-                    axis,
-                    Area::new(corner, data.width(), row_height),
-                );
+                let y = top - (index as f64 + 0.5 + GROUP_GAP / 2.0) * row;
+                self.paint_figure(frame, point, axis, y, half)?;
             }
-            top += height;
         }
-        canvas.rule(data.spot(0.0, 0.0), data.spot(0.0, 1.0), INK);
-        let reference = self
-            .plot
-            .chart
-            .reference
-            .and_then(|value| axis.share(value));
-        if let Some(share) = reference.filter(|&share| Place::At(share).is_visible()) {
-            canvas.line(
-                &[data.spot(share, 0.0), data.spot(share, 1.0)],
-                INK,
-                1.0,
-                DASHED,
-            );
+        if let Some(x) = self.reference(axis) {
+            frame.line(&[(x, 0.0), (x, 1.0)], Stroke::REFERENCE)?;
         }
+        frame.line(&[(0.0, 0.0), (0.0, 1.0)], Stroke::thin(INK))
     }
 }

@@ -1,18 +1,21 @@
-//! The key to the series, in columns above the panels.
+//! The key to the series, in columns above the panels. plotters' own is one column inside a panel,
+//! where it covers the data.
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use plotters::style::text_anchor::HPos;
 
-use crate::chart::canvas::{Area, Canvas, LINE_WIDTH, Spot};
-use crate::chart::font::Font;
+use super::font::Font;
+use super::frame::Frame;
+use super::{Area, part};
 use crate::chart::plot::Plot;
 use crate::chart::style::Style;
 
-const SWATCH: f64 = 28.0;
-const LABEL_START: f64 = SWATCH + 6.0;
+const SWATCH_WIDTH: f64 = 28.0;
+const LABEL_START: f64 = SWATCH_WIDTH + 6.0;
 const GAP: f64 = 18.0;
-const ROW: f64 = 18.0;
+const ROW_HEIGHT: f64 = 18.0;
 
 pub struct Entry {
     pub label: String,
@@ -20,90 +23,70 @@ pub struct Entry {
     pub swatch: Swatch,
 }
 
+/// The sample of a series beside its name.
 #[derive(Clone, Copy)]
 pub enum Swatch {
     Line,
     Marker,
     Bar,
-    /// A marker, and a bar after it.
-    MarkedBar,
-
-    /// A broad pale line.
-    Band,
-    /// A map's cell.
+    MarkerAndBar,
     Tile,
-}
-
-impl Swatch {
-    pub const BAND_WIDTH: f64 = 7.0;
-    pub const TILE_TINT: f64 = 0.7;
 }
 
 /// An entry for each series. One that is drawn in several variants' colours is shown in grey.
 pub fn of_series(plot: &Plot, swatch: Swatch) -> Vec<Entry> {
     let mut entries = BTreeMap::new();
-    for series in plot.panels.iter().flat_map(|panel| &panel.series) {
-        for style in series.points.iter().map(|point| point.style) {
-            let label = || series.label.clone();
-            let entry = entries.entry(series.rank);
-            let entry = entry.or_insert_with(|| Entry {
-                label: label(),
-                style,
-                swatch,
-            });
-            if entry.style != style {
-                entry.style = style.neutral();
-            }
+    let all = plot.panels.iter().flat_map(|panel| &panel.series);
+    for series in all.filter(|it| !it.label.is_empty()) {
+        let entry = entries.entry(series.rank).or_insert_with(|| Entry {
+            label: series.label.clone(),
+            style: series.points[0].style,
+            swatch,
+        });
+        if series.points.iter().any(|it| it.style != entry.style) {
+            entry.style = entry.style.neutral();
         }
     }
-    entries
-        .into_values()
-        .filter(|entry| !entry.label.is_empty())
-        .collect()
+    entries.into_values().collect()
 }
 
 pub struct Legend {
     entries: Vec<Entry>,
-    width: f64,
+    rows: usize,
 }
 
 impl Legend {
-    pub fn new(entries: Vec<Entry>, width: f64) -> Self {
-        Self { entries, width }
+    /// In as few rows as `width` allows.
+    pub fn new(mut entries: Vec<Entry>, width: f64) -> Self {
+        for entry in &mut entries {
+            entry.label = Font::TICK.shorten(&entry.label, width - LABEL_START);
+        }
+        let count = entries.len();
+        let fits = |&rows: &usize| {
+            rows == 0 || entries.chunks(rows).map(column_width).sum::<f64>() - GAP <= width
+        };
+        let columns = (1..=(width / (LABEL_START + GAP)) as usize).rev();
+        let rows = columns
+            .map(|it| count.div_ceil(it))
+            .find(fits)
+            .unwrap_or(count);
+        Self { entries, rows }
     }
 
-    /// Returns where the legend ends.
-    pub fn paint(&self, canvas: &mut Canvas, corner: Spot) -> f64 {
-        let count = self.entries.len();
-        if count == 0 {
-            return corner.y;
-        }
-        let fits = |&rows: &usize| {
-            self.entries.chunks(rows).map(column_width).sum::<f64>() - GAP <= self.width
-        };
-        let most_columns = (self.width / (LABEL_START + GAP)) as usize;
-        let mut heights = (1..=most_columns)
-            .rev()
-            .map(|columns| count.div_ceil(columns));
-        let rows = heights.find(fits).unwrap_or(count);
+    pub fn height(&self) -> f64 {
+        self.rows as f64 * ROW_HEIGHT
+    }
+
+    pub fn paint(&self, area: &Area) -> Result<()> {
         let mut left = 0.0;
-        for column in self.entries.chunks(rows) {
+        for column in self.entries.chunks(self.rows.max(1)) {
             for (row, entry) in column.iter().enumerate() {
-                let start = corner.moved(left, (row as f64 + 0.5) * ROW);
-                paint_swatch(canvas, entry, start);
-                let label = Font::TICK
-                    .wrap(&entry.label, self.width - LABEL_START, 1)
-                    .concat();
-                canvas.text(
-                    &label,
-                    start.moved(LABEL_START, 0.0),
-                    Font::TICK,
-                    HPos::Left,
-                );
+                let corner = (left, row as f64 * ROW_HEIGHT);
+                entry.paint(Frame::bare(&part(area, corner, SWATCH_WIDTH, ROW_HEIGHT))?)?;
             }
             left += column_width(column);
         }
-        corner.y + rows as f64 * ROW
+        Ok(())
     }
 }
 
@@ -111,27 +94,24 @@ fn column_width(entries: &[Entry]) -> f64 {
     LABEL_START + Font::TICK.widest(entries.iter().map(|entry| &entry.label)) + GAP
 }
 
-fn paint_swatch(canvas: &mut Canvas, entry: &Entry, start: Spot) {
-    let style = entry.style;
-    let line = [start, start.moved(SWATCH, 0.0)];
-    let block = |height: f64| Area::new(start.moved(0.0, -height / 2.0), SWATCH, height);
-    match entry.swatch {
-        Swatch::Marker => {}
-        Swatch::Line => canvas.line(&line, style.colour, LINE_WIDTH, style.dash),
-        Swatch::Band => canvas.line(&line, style.colour, Swatch::BAND_WIDTH, style.dash),
-        Swatch::Bar => return canvas.rectangle(block(10.0), style.fill, style.colour),
-        Swatch::MarkedBar => {
-            let bar = Area {
-                left: start.x + 13.0,
-                ..block(10.0)
-            };
-            canvas.rectangle(bar, style.fill, style.colour);
-            return canvas.marker(start.moved(5.0, 0.0), style);
+impl Entry {
+    /// The swatch fills `frame`, and the label follows it.
+    fn paint(&self, mut frame: Frame) -> Result<()> {
+        let (style, tile) = (self.style, self.style.tile());
+        let bar = |start| [(start, 0.22), (1.0, 0.78)];
+        match self.swatch {
+            Swatch::Marker => {}
+            Swatch::Line => frame.line(&[(0.0, 0.5), (1.0, 0.5)], style.stroke)?,
+            Swatch::Bar => frame.rectangle(bar(0.0), style.fill, style.colour)?,
+            Swatch::MarkerAndBar => frame.rectangle(bar(0.46), style.fill, style.colour)?,
+            Swatch::Tile => frame.rectangle([(0.0, 0.08), (1.0, 0.92)], tile, tile)?,
         }
-        Swatch::Tile => {
-            let tint = style.tint(Swatch::TILE_TINT);
-            canvas.rectangle(block(15.0), tint, tint);
+        match self.swatch {
+            Swatch::Bar => {}
+            Swatch::MarkerAndBar => frame.marker((0.18, 0.5), (0.0, 0.0), style)?,
+            _ => frame.marker((0.5, 0.5), (0.0, 0.0), style)?,
         }
+        let font = Font::TICK.style(HPos::Left);
+        frame.text((0.0, 0.5), (LABEL_START, 0.0), &self.label, font)
     }
-    canvas.marker(start.moved(SWATCH / 2.0, 0.0), style);
 }

@@ -1,18 +1,23 @@
-//! Text sizes, estimated without a font library. The estimates err on the wide side for
-//! Helvetica and for the fonts that share its metrics.
+//! Text: measured, wrapped and drawn. Without a font library plotters takes all letters to be of
+//! one width, so widths are estimated here, on the wide side for Helvetica and its look-alikes.
 
-use plotters::style::RGBColor;
+use anyhow::Result;
+use plotters::prelude::{FontStyle, FontTransform, IntoFont, RGBColor, TextStyle};
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::style::{GREY, INK};
+use super::{Area, UNITS_PER_PIXEL, units};
+use crate::chart::style::{GREY, INK};
 
-pub const FAMILY: &str = "Helvetica, Arial, 'Liberation Sans', sans-serif";
+const FAMILY: &str = "Helvetica, Arial, Liberation Sans, sans-serif";
+/// plotters divides a font's size by this before writing it.
+const PLOTTERS_FONT_RATIO: f64 = 1.24;
 
 #[derive(Clone, Copy)]
 pub struct Font {
     /// In pixels.
-    pub size: f64,
-    pub bold: bool,
-    pub colour: RGBColor,
+    size: f64,
+    bold: bool,
+    colour: RGBColor,
 }
 
 impl Font {
@@ -26,6 +31,47 @@ impl Font {
         Self { size, bold, colour }
     }
 
+    /// Centred on the height that it is drawn at.
+    pub fn style(self, align: HPos) -> TextStyle<'static> {
+        let size = self.size * UNITS_PER_PIXEL * PLOTTERS_FONT_RATIO;
+        let font = (FAMILY, size).into_font();
+        let font = if self.bold {
+            font.style(FontStyle::Bold)
+        } else {
+            font
+        };
+        font.color(&self.colour).pos(Pos::new(align, VPos::Center))
+    }
+
+    /// Draws `lines` from `top` down.
+    pub fn paint(
+        self,
+        area: &Area,
+        lines: &[String],
+        (x, top): (f64, f64),
+        align: HPos,
+    ) -> Result<()> {
+        for (index, line) in lines.iter().enumerate() {
+            let y = top + (index as f64 + 0.5) * self.line_height();
+            area.draw_text(line, &self.style(align), (units(x), units(y)))?;
+        }
+        Ok(())
+    }
+
+    /// Draws `lines` to read upwards, at the left edge and centred on the height `y`.
+    pub fn paint_upright(self, area: &Area, lines: &[String], y: f64) -> Result<()> {
+        let style = self.style(HPos::Center).transform(FontTransform::Rotate270);
+        for (index, line) in lines.iter().enumerate() {
+            let x = (index as f64 + 0.5) * self.line_height();
+            area.draw_text(line, &style, (units(x), units(y)))?;
+        }
+        Ok(())
+    }
+
+    pub fn height(self, lines: &[String]) -> f64 {
+        lines.len() as f64 * self.line_height()
+    }
+
     pub fn line_height(self) -> f64 {
         (self.size * 1.3).round()
     }
@@ -35,10 +81,8 @@ impl Font {
     }
 
     pub fn widest(self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> f64 {
-        texts
-            .into_iter()
-            .map(|text| self.width(text.as_ref()))
-            .fold(0.0, f64::max)
+        let widths = texts.into_iter().map(|text| self.width(text.as_ref()));
+        widths.fold(0.0, f64::max)
     }
 
     fn advance(self, letter: char) -> f64 {
@@ -56,8 +100,16 @@ impl Font {
         ems * self.size * if self.bold { 1.09 } else { 1.0 }
     }
 
+    pub fn shorten(self, text: &str, width: f64) -> String {
+        self.wrap(text, width, 1).concat()
+    }
+
     /// Breaks `text` into at most `most` lines no wider than `width`, ending in "…" if cut short.
+    /// All of a user's text must pass through here.
     pub fn wrap(self, text: &str, width: f64, most: usize) -> Vec<String> {
+        // plotters escapes markup, but not the characters that XML forbids outright.
+        let forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+        let text = text.replace(forbidden, " ");
         let mut lines = Vec::new();
         let mut rest = text.trim();
         while !rest.is_empty() && lines.len() < most {

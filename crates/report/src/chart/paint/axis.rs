@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bloomlab_results::column::{Column, Role, Scale};
 
-use super::settings::AxisSettings;
+use crate::chart::settings::AxisSettings;
 use crate::notation::Notation;
 use crate::run::{Finite, Reading, Value};
 
@@ -72,6 +72,7 @@ pub enum Origin {
     Zero,
 }
 
+#[derive(Clone)]
 pub struct Tick {
     pub share: f64,
     pub label: String,
@@ -171,6 +172,11 @@ impl Axis {
         self.admits(number).then_some(share.clamp(-1e3, 1e3))
     }
 
+    /// [`Self::share`], if that is within the axis.
+    pub fn visible_share(&self, number: f64) -> Option<f64> {
+        self.share(number).filter(|&it| Place::At(it).is_visible())
+    }
+
     pub fn place(&self, reading: Reading) -> Option<Place> {
         let bound = reading
             .high
@@ -225,20 +231,14 @@ impl Axis {
     /// None, unless every swept value is short to write.
     fn swept_ticks(&self) -> Vec<Tick> {
         let tick = |&value: &f64| {
-            let share = self
-                .share(value)
-                .filter(|&share| Place::At(share).is_visible())?;
+            let share = self.visible_share(value)?;
             let label = self.notation.write_setting(Value::Number(Finite(value)));
             (label.len() <= LONGEST_SWEPT_TICK).then_some(Tick { share, label })
         };
-        self.swept
-            .iter()
-            .map(tick)
-            .collect::<Option<_>>()
-            .unwrap_or_default()
+        Option::from_iter(self.swept.iter().map(tick)).unwrap_or_default()
     }
 
-    /// Unlabelled marks at 2 to 9 times each power of ten, where there is room for them.
+    /// Faint grid lines at 2 to 9 times each power of ten, where there is room for them.
     pub fn minor_ticks(&self, length: f64) -> Vec<f64> {
         if !self.log || length / (self.end - self.start) < 36.0 {
             return Vec::new();
@@ -251,12 +251,8 @@ impl Axis {
     }
 
     fn label(&self, values: &[f64]) -> Vec<Tick> {
-        let shown = values
-            .iter()
-            .filter_map(|&value| Some((value, self.share(value)?)));
-        let shown: Vec<_> = shown
-            .filter(|&(_, share)| Place::At(share).is_visible())
-            .collect();
+        let shown = |&value| Some((value, self.visible_share(value)?));
+        let shown: Vec<_> = values.iter().filter_map(shown).collect();
         let notation = shown
             .iter()
             .fold(self.notation, |it, &(value, _)| it.down_to(value));
@@ -314,26 +310,10 @@ mod tests {
     use super::*;
 
     fn labels(name: &str, scale: Scale, values: &[f64]) -> String {
-        let column = Column {
-            name: name.into(),
-            label: String::new(),
-            role: Role::Figure,
-            scale,
-            unit: bloomlab_results::column::Unit::Plain,
-            interval: None,
-            model: None,
-        };
-        let exact = |&value| Reading {
-            value: Some(value),
-            ..Reading::default()
-        };
-        let readings: Vec<_> = values.iter().map(exact).collect();
-        let axis = Axis::new(
-            &column,
-            &AxisSettings::default(),
-            &readings,
-            Origin::ZeroIfNear,
-        );
+        let column = Column::figure(name, "", scale);
+        let readings: Vec<_> = values.iter().copied().map(Reading::exactly).collect();
+        let settings = AxisSettings::default();
+        let axis = Axis::new(&column, &settings, &readings, Origin::ZeroIfNear);
         let ticks = axis.ticks(300.0, |_| 36.0).into_iter();
         ticks.map(|tick| tick.label).collect::<Vec<_>>().join(" ")
     }
