@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bloomlab_report::{Comparison, Difference, RunComparison};
 use bloomlab_runner::registry::Registry;
+use bloomlab_runner::sweep::join_shards;
 
 use crate::sweep::print_summary;
 
@@ -48,10 +49,14 @@ impl Command {
 }
 
 fn report(out: &mut impl Write, dir: &Path) -> Result<()> {
-    let report = bloomlab_report::report(dir)?;
-    for summary in &report.joined {
-        print_summary(out, summary)?;
+    let mut unjoined = Vec::new();
+    for joined in join_shards(dir) {
+        match joined {
+            Ok(summary) => print_summary(out, &summary)?,
+            Err(problem) => unjoined.push(problem),
+        }
     }
+    let report = bloomlab_report::report(dir, unjoined)?;
     let page = report.page.display();
     let problems: Vec<_> = report.problems.iter().map(|it| format!("{it:#}")).collect();
     ensure!(

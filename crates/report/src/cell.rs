@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use bloomlab_results::column::Column;
+use bloomlab_results::column::{Column, OPTIONS};
 use bloomlab_results::table::Row;
 use serde::{Serialize, Serializer};
 
 use crate::notation::Notation;
-use crate::run::{OPTIONS, Value};
+use crate::run::Value;
 
 /// The settings that tell one row from the others. As JSON, an object of the cells as in the CSV.
 #[derive(Debug)]

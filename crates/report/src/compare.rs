@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use bloomlab_results::column::VERDICT;
-use bloomlab_results::column::{Column, Role};
+use bloomlab_results::column::{Column, DISAGREES, Role, SEED, STATUS, Unit, VERDICT};
 use bloomlab_results::manifest::RESULTS_FILE;
 use bloomlab_results::table::Row;
 use serde::Serialize;
@@ -13,10 +12,7 @@ use statrs::statistics::{Data, Median};
 
 use crate::cell::Cell;
 use crate::notation::Notation;
-use crate::run::{
-    DISAGREES, Reading, Run, SEED, STATUS, Value, find_runs, is_companion, is_measured,
-    is_throughput, relative_name,
-};
+use crate::run::{Reading, Run, Value, find_runs, is_companion, is_measured, relative_name};
 
 /// Two runs on an idle machine differ by up to this much, however steady each is in itself.
 const TIMING_NOISE: f64 = 0.05;
@@ -207,7 +203,9 @@ fn identity<'a>(row: Row<'a>, axes: &[&Column]) -> Vec<Value<'a>> {
 /// Whether the column is a figure of its own whose noise is known. A count without an interval is
 /// exact, but only for one seed.
 fn is_comparable(column: &Column, all: &[Column], reseeded: bool) -> bool {
-    let is_own = is_measured(column) && !is_companion(column, all) && !is_throughput(column);
+    let is_own = is_measured(column)
+        && !is_companion(column, all)
+        && column.unit != Unit::MillionKeysPerSecond;
     is_own && (column.interval.is_some() || column.role == Role::Timing || !reseeded)
 }
 

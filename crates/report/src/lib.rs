@@ -15,7 +15,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use bloomlab_results::column::Column;
-use bloomlab_runner::sweep::{Summary, join_shards};
 
 pub use crate::cell::Cell;
 pub use crate::compare::{
@@ -29,8 +28,6 @@ use crate::run::{Run, find_runs, relative_name};
 #[derive(Debug, Default)]
 pub struct Report {
     pub page: PathBuf,
-    /// The sweeps whose shards were joined.
-    pub joined: Vec<Summary>,
     pub runs: usize,
     pub charts: usize,
     /// The rows that lost a key or disagree with their formula.
@@ -59,21 +56,17 @@ pub fn render(folder: &Path) -> Result<Vec<PathBuf>> {
         .collect())
 }
 
-/// Joins the shards in `root`, redraws the charts of every run there, and writes `root/index.html`.
+/// Redraws the charts of every run in `root`, and writes `root/index.html`.
 ///
 /// A run that cannot be read or drawn is one of [`Report::problems`], and does not stop the rest.
-pub fn report(root: &Path) -> Result<Report> {
+/// Those begin with `problems`, such as shards that the caller could not join.
+pub fn report(root: &Path, problems: Vec<anyhow::Error>) -> Result<Report> {
     let mut report = Report {
         page: root.join(PAGE_FILE),
+        problems,
         ..Report::default()
     };
     let mut page = Page::default();
-    for joined in join_shards(root) {
-        match joined {
-            Ok(summary) => report.joined.push(summary),
-            Err(problem) => report.problems.push(problem),
-        }
-    }
     let folders = match find_runs(root) {
         // The missing shards are why there is no run.
         Err(_) if !report.problems.is_empty() => Vec::new(),

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use bloomlab_keys::quantity::{Count, TimeSpan, round};
-use bloomlab_results::column::Column;
+use bloomlab_results::column::{Column, Unit};
+use bloomlab_results::quantity::{Count, TimeSpan, round};
 
 use crate::run::{Reading, Value};
 
@@ -21,18 +21,12 @@ pub enum Notation {
 }
 
 impl Notation {
-    /// What the words of a column's name say that it holds.
     pub fn of(column: &Column) -> Self {
-        let name = column.name.as_str();
-        let has = |word| name.split('_').any(|part| part == word);
-        if has("fpr") || has("rate") || has("share") || name.contains("hit_ratio") {
-            Self::Percent
-        } else if column.label.ends_with("(s)") {
-            Self::Seconds
-        } else if has("bytes") {
-            Self::Bytes
-        } else {
-            Self::Number
+        match column.unit {
+            Unit::Share => Self::Percent,
+            Unit::Seconds => Self::Seconds,
+            Unit::Bytes => Self::Bytes,
+            _ => Self::Number,
         }
     }
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Error, Result};
 use askama::Template;
-use bloomlab_keys::quantity::{ByteSize, TimeSpan, round};
-use bloomlab_results::column::FALSE_NEGATIVES;
-use bloomlab_results::column::VERDICT;
-use bloomlab_results::column::{Column, Role};
+use bloomlab_results::column::{
+    Column, DISAGREES, FALSE_NEGATIVES, Role, STATUS, VARIANT, VERDICT,
+};
 use bloomlab_results::manifest::Manifest;
+use bloomlab_results::quantity::{ByteSize, TimeSpan, round};
 use bloomlab_results::table::Row;
 use serde::Serialize;
 
@@ -17,7 +17,7 @@ use crate::cell::Cell;
 use crate::chart::Drawing;
 use crate::notation::{Notation, counted};
 use crate::render::replace_own;
-use crate::run::{DISAGREES, Reading, Run, STATUS, VARIANT, Value, number};
+use crate::run::{Reading, Run, Value, number};
 
 pub const PAGE_FILE: &str = "index.html";
 const SIGNATURE: &str = "<!doctype html><!-- bloomlab report rewrites this page -->";

@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, bail};
-use bloomlab_output::write_atomically;
 use bloomlab_results::manifest::SPEC_FILE;
-use bloomlab_runner::spec::Spec;
+use bloomlab_results::output::write_atomically;
+use bloomlab_results::spec::Spec;
 
 use crate::chart::{self, Drawing};
 use crate::run::Run;

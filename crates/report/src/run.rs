@@ -5,20 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab_keys::quantity::{Count, Ratio};
-pub use bloomlab_results::column::STATUS;
-use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::column::{Column, Role, STATUS, Scale};
 use bloomlab_results::manifest::{DEEPEST_RUN, MANIFEST_FILE, Manifest, RESULTS_FILE};
+use bloomlab_results::quantity::{Count, Ratio};
 use bloomlab_results::table::{Row, Table};
-
-/// The column whose values keep one colour and marker everywhere.
-pub const VARIANT: &str = "variant";
-/// The column that qualifies [`VARIANT`]: its values mean nothing across variants.
-pub const OPTIONS: &str = "options";
-pub const SEED: &str = "seed";
-pub const SIMD: &str = "simd";
-/// The verdict that needs a reader's attention.
-pub const DISAGREES: &str = "disagrees";
 
 pub struct Run {
     pub folder: PathBuf,
@@ -252,9 +242,4 @@ pub fn is_companion(column: &Column, columns: &[Column]) -> bool {
         let bounds = other.interval.iter().flat_map(|it| [&it.low, &it.high]);
         bounds.chain(&other.model).any(|name| *name == column.name)
     })
-}
-
-/// Whether `column` only restates a time per key as keys per second.
-pub fn is_throughput(column: &Column) -> bool {
-    column.name.ends_with("_mkeys_s")
 }

@@ -9,3 +9,4 @@ pub mod table;
 
 pub use bloomlab::names;
 pub use bloomlab_keys::quantity;
+pub use bloomlab_output as output;

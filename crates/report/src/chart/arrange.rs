@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bloomlab_results::column::{Column, Role};
+use bloomlab_results::column::{Column, OPTIONS, Role, Unit, VARIANT};
 use bloomlab_results::table::Row;
 
 use super::factor::{Level, key, phrase};
@@ -10,8 +10,7 @@ use super::plot::{Panel, Point, Series, Step};
 use super::roles::Roles;
 use super::settings::{Chart, Kind, Several, Sharing};
 use super::style::{Style, TREATMENTS};
-use crate::notation::Notation;
-use crate::run::{Finite, OPTIONS, Reading, VARIANT, number};
+use crate::run::{Finite, Reading, number};
 
 /// More would be unreadable, and would let a file grow with the square of the rows.
 pub const MOST_PANELS: usize = 48;
@@ -131,7 +130,7 @@ impl<'a> Arranger<'a> {
         let title = match (&factors[..], panel) {
             // Alone, a number has room for its column's title and unit.
             ([only], &[level @ Some(_)])
-                if only.is_numeric() && Notation::of(only.column) != Notation::Seconds =>
+                if only.is_numeric() && only.column.unit != Unit::Seconds =>
             {
                 format!("{}: {}", only.column.label, only.value(level))
             }

@@ -1,10 +1,10 @@
 //! The charts of a spec that asks for none.
 
-use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::column::{Column, Role, Scale, Unit, VARIANT};
 
 use super::factor::Factor;
 use super::settings::Chart;
-use crate::run::{Reading, Run, VARIANT, is_companion, is_measured, is_throughput};
+use crate::run::{Reading, Run, is_companion, is_measured};
 
 /// How many figures are drawn when none stands out by having a formula or an interval.
 const PLAIN_FIGURES: usize = 4;
@@ -23,7 +23,8 @@ pub fn charts<'a>(run: &'a Run) -> Vec<Chart<'a>> {
     let figures = main_columns(run, Role::Figure).into_iter();
     let mut charts: Vec<_> = figures.map(figure_chart).collect();
     let timings = main_columns(run, Role::Timing).into_iter();
-    let (speeds, times): (Vec<_>, _) = timings.partition(|it| is_throughput(it));
+    let (speeds, times): (Vec<_>, _) =
+        timings.partition(|it| it.unit == Unit::MillionKeysPerSecond);
     let timings = if speeds.is_empty() { times } else { speeds };
     if !timings.is_empty() {
         charts.push(Chart::new(x, timings));

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bloomlab_results::column::Column;
+use bloomlab_results::column::{Column, OPTIONS};
 use bloomlab_results::table::Row;
 
 use crate::notation::Notation;
-use crate::run::{OPTIONS, Value};
+use crate::run::Value;
 
 /// A position among a factor's values. `None` where the row lacks the axis, as cuckoo lacks k.
 pub type Level = Option<usize>;

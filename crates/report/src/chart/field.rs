@@ -3,9 +3,9 @@
 use std::ops::{Deref, RangeInclusive};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::names::find;
 use bloomlab_results::column::{Column, Scale};
-use bloomlab_runner::spec::Field;
+use bloomlab_results::names::find;
+use bloomlab_results::spec::Field;
 
 use super::settings::{AxisSettings, Filter, Size, file_stem};
 use crate::run::Value;

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::names::find;
-use bloomlab_results::column::{Column, Scale};
-use bloomlab_runner::spec::Field;
+use bloomlab_results::column::{Column, Scale, Unit};
+use bloomlab_results::names::find;
+use bloomlab_results::spec::Field;
 
 use super::field::ChartField;
 use super::settings::{AxisSettings, Chart, Kind, Several, Sharing};
@@ -123,7 +123,7 @@ fn conflict(chart: &Chart) -> Option<(&'static str, &'static str)> {
     let numeric_kind = chart.kind.is_some_and(|kind| !kind.has_categories());
     let from_zero = |axis: &AxisSettings| [axis.min, axis.max].iter().flatten().any(|&v| v <= 0.0);
     let log_y = chart.y.iter().any(|y| chart.y_scale(y) == Scale::Log);
-    let is_rate = |column| Notation::of(column) == Notation::Percent;
+    let is_rate = |column: &Column| column.unit == Unit::Share;
     let log_range = "a log scale cannot reach 0; start above it, or set the scale to \"linear\"";
     let checks = [
         (

@@ -1,7 +1,7 @@
 //! Rows arranged into panels, series and points, ready to paint.
 
 use anyhow::Result;
-use bloomlab_results::column::{Column, Scale};
+use bloomlab_results::column::{Column, SEED, Scale};
 use bloomlab_results::table::Row;
 
 use super::arrange::{Arranger, MOST_PANELS};
@@ -11,7 +11,7 @@ use super::select::select;
 use super::settings::{Chart, Kind};
 use super::style::Style;
 use crate::notation::counted;
-use crate::run::{Reading, Run, SEED};
+use crate::run::{Reading, Run};
 
 pub struct Plot<'a> {
     pub chart: &'a Chart<'a>,

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_results::column::{Column, OPTIONS, Role, Scale, VARIANT};
 use bloomlab_results::table::Row;
 
 use super::factor::{Factor, key};
 use super::settings::{Chart, Kind};
-use crate::run::{OPTIONS, VARIANT, Value};
+use crate::run::Value;
 
 /// Every axis that tells rows apart has one of these parts, so no two rows fall on one point.
 pub struct Roles<'a> {

@@ -1,16 +1,14 @@
 //! The rows that a chart's `where` and `except` leave.
 
 use anyhow::{Context, Result};
-use bloomlab::names::find;
-use bloomlab_keys::quantity::TimeSpan;
-use bloomlab_results::column::Role;
+use bloomlab_results::column::{Role, SIMD, Unit};
+use bloomlab_results::names::find;
+use bloomlab_results::quantity::TimeSpan;
 use bloomlab_results::table::Row;
 
 use super::factor::Factor;
-
 use super::settings::Filter;
-use crate::notation::Notation;
-use crate::run::{Run, SIMD, Value};
+use crate::run::{Run, Value};
 
 /// Spreadsheets keep 15 digits, so a number may come back slightly changed.
 const SAME_NUMBER: f64 = 1e-12;
@@ -50,7 +48,7 @@ pub fn select<'a>(run: &'a Run, filters: &[Filter<'a>]) -> Result<Vec<Row<'a>>> 
 fn level_of(factor: &Factor, text: &str) -> Result<usize> {
     let time = text.parse().map(|TimeSpan(time)| time.as_secs_f64()).ok();
     // As a time, "5m" is five minutes and not five million.
-    let time = time.filter(|_| Notation::of(factor.column) == Notation::Seconds);
+    let time = time.filter(|_| factor.column.unit == Unit::Seconds);
     if let Some(wanted) = time.or(Value::parse(text.trim()).number()) {
         let same = |number: f64| (number - wanted).abs() <= SAME_NUMBER * wanted.abs();
         let mut numbers = factor.levels.iter().map(|level| level.number());

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use bloomlab_runner::registry::Registry;
-
 use crate::fixture::{RATES, Results, chart};
 
 #[test]
@@ -61,7 +59,7 @@ fn options_stay_with_their_variant() {
 
 #[test]
 fn a_row_without_an_axis_stands_for_all_its_values() {
-    let csv = "variant,n,k,miss_ns\nblocked,10,2,1\nblocked,10,4,2\nclassic,10,,3\n";
+    let csv = "variant,n,k,miss_ns\nblocked,10,2,50\nblocked,10,4,60\nclassic,10,,70\n";
     assert_eq!(
         chart(csv, "x = 'n'; y = 'miss_ns'").classic_points().len(),
         2
@@ -164,9 +162,9 @@ fn each_variant_has_one_look_in_every_run() {
         keys.map(|key| (key.colour.clone(), key.points.len()))
             .collect::<Vec<_>>()
     };
-    let registry = Registry::builtin();
-    let mut names: Vec<_> = registry.variants().iter().map(|it| it.name).collect();
-    names.push("my-filter");
+    let names = "classic blocked split-block counting cuckoo scalable fuse ribbon rotating \
+        counting-blocked exact parquet guava spark-v1 spark-v2 my-filter";
+    let names: Vec<_> = names.split(' ').collect();
     let together = looks(&names);
     let colours: BTreeSet<_> = together.iter().map(|(colour, _)| colour).collect();
     assert_eq!(colours.len(), names.len());
@@ -233,7 +231,7 @@ fn a_frontier_skips_beaten_points_and_shows_the_bound() {
     let bound = dots
         .iter()
         .flat_map(|dot| &dot.points)
-        .find(|it| (it[0] - middle).abs() < 15.0);
+        .rfind(|it| (it[0] - middle).abs() < 15.0);
     let (six, eight) = (svg.at("6")[1], svg.at("8")[1]);
     let bits = 6.0 + 2.0 * (bound.unwrap()[1] - six) / (eight - six);
     assert!((bits - 6.644).abs() < 0.03, "{bits}");

@@ -85,7 +85,7 @@ fn files_of_others_are_not_overwritten() {
         fs::write(path, "theirs").unwrap();
     }
     assert!(results.render_error().contains("move it out of the way"));
-    assert!(bloomlab_report::report(results.root()).is_err());
+    assert!(bloomlab_report::report(results.root(), Vec::new()).is_err());
     assert_eq!(
         theirs.map(|path| fs::read_to_string(path).unwrap()),
         ["theirs"; 2]

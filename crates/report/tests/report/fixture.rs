@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use bloomlab_results::column::{Column, Interval, Role, Scale};
+use bloomlab_results::column::{Column, Interval, Role, Scale, Unit};
 use bloomlab_results::manifest::{Manifest, RESULTS_FILE, SPEC_FILE};
 use tempfile::TempDir;
 
@@ -40,7 +40,11 @@ pub fn columns(csv: &str) -> Vec<Column> {
             label: format!("Title of {name}"),
             role,
             scale,
-            unit: bloomlab_results::column::Unit::Plain,
+            unit: if name.starts_with("fpr") {
+                Unit::Share
+            } else {
+                Unit::Plain
+            },
             interval: part("low")
                 .zip(part("high"))
                 .map(|(low, high)| Interval { low, high }),

@@ -70,7 +70,7 @@ fn survives_damage_to(file: &str) {
         println!("seed {seed}");
         fs::write(path, damaged).unwrap();
 
-        let report = bloomlab_report::report(results.root()).unwrap();
+        let report = bloomlab_report::report(results.root(), Vec::new()).unwrap();
         assert!(report.runs == 1 || !report.problems.is_empty());
         for entry in fs::read_dir(results.run()).unwrap() {
             let path = entry.unwrap().path();

@@ -7,7 +7,7 @@ use bloomlab_report::{Report, report};
 use crate::fixture::{RATES, Results};
 
 fn page(results: &Results) -> (Report, String) {
-    let report = report(results.root()).unwrap();
+    let report = report(results.root(), Vec::new()).unwrap();
     let html = fs::read_to_string(&report.page).unwrap();
     (report, html)
 }
@@ -84,7 +84,7 @@ fn names_and_questions_stay_text() {
 fn a_folder_without_runs_says_how_to_make_one() {
     let empty = tempfile::tempdir().unwrap();
     assert!(
-        report(empty.path())
+        report(empty.path(), Vec::new())
             .unwrap_err()
             .to_string()
             .contains("bloomlab run")

@@ -1,6 +1,7 @@
 //! Mistakes in `[[chart]]` tables.
 
 use bloomlab_report::check_charts;
+use bloomlab_results::column::Unit;
 
 use crate::fixture::{RATES, Results, chart, columns, spec};
 
@@ -94,6 +95,22 @@ fn the_best_simd_level_is_that_of_the_runs_machine() {
 }
 
 #[test]
+fn a_column_is_written_in_its_declared_unit_whatever_its_name() {
+    let results = Results::new(
+        "variant,rate\nclassic,0.123\n",
+        &spec("x = 'variant'; y = 'rate'"),
+    );
+    for (unit, written) in [
+        (Unit::Plain, "0.123"),
+        (Unit::Share, "12.3%"),
+        (Unit::Bytes, "0.123 B"),
+    ] {
+        results.edit_manifest(|manifest| manifest.columns[1].unit = unit);
+        assert_eq!(results.render()[0].count(written), 1, "{unit:?}");
+    }
+}
+
+#[test]
 fn a_column_of_seconds_is_written_and_chosen_as_a_time() {
     let csv = "variant,n,k,miss_ns\nclassic,0.02,1,2\nclassic,300,1,1\n";
     for (typed, shown) in [
@@ -103,7 +120,7 @@ fn a_column_of_seconds_is_written_and_chosen_as_a_time() {
     ] {
         let settings = format!("x = 'k'; y = 'miss_ns'; where.n = {typed}");
         let results = Results::new(csv, &spec(&settings));
-        results.edit_manifest(|manifest| manifest.columns[1].label = "Cost (s)".into());
+        results.edit_manifest(|manifest| manifest.columns[1].unit = Unit::Seconds);
         assert_eq!(results.render()[0].count(shown), 1, "{typed}");
     }
 }

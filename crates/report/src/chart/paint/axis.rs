@@ -307,10 +307,12 @@ impl Axis {
 
 #[cfg(test)]
 mod tests {
+    use bloomlab_results::column::Unit;
+
     use super::*;
 
-    fn labels(name: &str, scale: Scale, values: &[f64]) -> String {
-        let column = Column::figure(name, "", scale);
+    fn labels(unit: Unit, scale: Scale, values: &[f64]) -> String {
+        let column = Column::figure("y", "", scale).of(unit);
         let readings: Vec<_> = values.iter().copied().map(Reading::exactly).collect();
         let settings = AxisSettings::default();
         let axis = Axis::new(&column, &settings, &readings, Origin::ZeroIfNear);
@@ -320,25 +322,31 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_in_the_readers_units() {
-        assert_eq!(labels("n", Scale::Log, &[1e3, 1e7]), "1k 10k 100k 1M 10M");
-        assert_eq!(labels("fpr", Scale::Log, &[1e-4, 0.1]), "0.01% 0.1% 1% 10%");
         assert_eq!(
-            labels("fpr", Scale::Log, &[1e-9, 1e-5]),
+            labels(Unit::Plain, Scale::Log, &[1e3, 1e7]),
+            "1k 10k 100k 1M 10M"
+        );
+        assert_eq!(
+            labels(Unit::Share, Scale::Log, &[1e-4, 0.1]),
+            "0.01% 0.1% 1% 10%"
+        );
+        assert_eq!(
+            labels(Unit::Share, Scale::Log, &[1e-9, 1e-5]),
             "1e-9 1e-8 1e-7 1e-6 1e-5"
         );
         assert_eq!(
-            labels("fpr", Scale::Log, &[0.009, 0.012]),
+            labels(Unit::Share, Scale::Log, &[0.009, 0.012]),
             "0.9% 0.95% 1% 1.05% 1.1% 1.15% 1.2%"
         );
         assert_eq!(
-            labels("ns", Scale::Linear, &[1.5, 31.0]),
+            labels(Unit::Plain, Scale::Linear, &[1.5, 31.0]),
             "0 5 10 15 20 25 30"
         );
         assert_eq!(
-            labels("reads", Scale::Linear, &[0.0, 4e12]),
+            labels(Unit::Plain, Scale::Linear, &[0.0, 4e12]),
             "0 500B 1T 1.5T 2T 2.5T 3T 3.5T 4T"
         );
-        assert_eq!(labels("k", Scale::Linear, &[1.0, 3.0]), "0 1 2 3");
+        assert_eq!(labels(Unit::Plain, Scale::Linear, &[1.0, 3.0]), "0 1 2 3");
     }
 
     #[test]
@@ -358,7 +366,7 @@ mod tests {
                 .iter()
                 .flat_map(|&low| extremes.map(|high| (low, high)))
             {
-                let labels = labels("ns", scale, &[low, high]);
+                let labels = labels(Unit::Plain, scale, &[low, high]);
                 assert!(
                     !labels.is_empty() && !labels.contains("NaN"),
                     "{scale:?} {low:e} {high:e}"

@@ -1,6 +1,7 @@
 //! Panels with two numeric axes: lines, bare points, and frontiers.
 
 use anyhow::Result;
+use bloomlab_results::column::Unit;
 
 use super::axis::{Axis, Origin, Place};
 use super::figures::{self, FigureAxes};
@@ -10,7 +11,6 @@ use super::{Area, Painter};
 use crate::chart::plot::{Panel, Plot, Point, Series};
 use crate::chart::settings::{Kind, Size};
 use crate::chart::style::{Stroke, Style};
-use crate::notation::Notation;
 use crate::run::Reading;
 
 /// The bound is curved unless the rate's axis is logarithmic.
@@ -36,7 +36,7 @@ fn least_bits(rate: f64) -> Option<f64> {
 impl<'a> XyPainter<'a> {
     pub fn new(plot: &'a Plot<'a>) -> Self {
         let chart = plot.chart;
-        let rate_on_x = Notation::of(chart.x) == Notation::Percent;
+        let rate_on_x = chart.x.unit == Unit::Share;
         // The axis of bits reaches to the bound, or it might not show.
         let bound =
             |rate: Reading, is_rate| least_bits(rate.value.filter(|_| chart.bound && is_rate)?);
