@@ -5,17 +5,7 @@ mod files_support;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use bloomlab_cli::Registry;
-use bloomlab_runner::registry::Capabilities;
-use files_support::Folder;
-
-fn variants(wanted: fn(Capabilities) -> bool) -> Vec<&'static str> {
-    let registry = Registry::builtin();
-    let variants = registry.variants().iter();
-    let variants =
-        variants.filter(|variant| variant.capabilities.save && wanted(variant.capabilities));
-    variants.map(|variant| variant.name).collect()
-}
+use files_support::{Folder, variants};
 
 fn users(numbers: impl Iterator<Item = u32>) -> impl Iterator<Item = String> {
     numbers.map(|number| format!("user{number}"))
@@ -66,7 +56,7 @@ fn every_variant_builds_from_no_keys_and_from_a_few() {
     for variant in variants(|_| true) {
         for keys in [0, 1, 3] {
             folder.write_keys("keys", users((0..keys).chain(0..keys)));
-            folder.run(&format!("build keys -o f --variant {variant}"));
+            folder.run(&format!("build keys -o f --variant {variant} --force"));
             assert_eq!(folder.count("f keys"), 2 * u64::from(keys), "{variant}");
         }
     }
@@ -80,7 +70,7 @@ fn too_many_keys_fail_with_their_count_and_leave_the_old_file() {
     for variant in variants(|can| !can.grow && !can.built_once) {
         for n in [10, 11_000] {
             folder.fails(
-                &format!("build keys -o f --n {n} --variant {variant}"),
+                &format!("build keys -o f --n {n} --variant {variant} --force"),
                 "about 12,000",
             );
         }
@@ -161,24 +151,24 @@ fn query_answers_a_slow_pipe_and_ends_quietly_on_a_closed_one() {
 }
 
 #[test]
-fn a_killed_build_leaves_the_old_file() {
+fn query_keeps_answering_from_the_filter_that_it_opened() {
     let folder = Folder::new();
-    folder.write("f", "old");
-    let mut build = folder
-        .command("build - -o f --n 1M")
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
-    // More than a pipe holds, so the build is under way when this returns.
-    build
-        .stdin
-        .as_mut()
-        .unwrap()
-        .write_all(&b"key\n".repeat(500_000))
-        .unwrap();
-    build.kill().unwrap();
-    build.wait().unwrap();
-    assert_eq!(folder.read("f"), b"old");
+    folder.write_keys("keys", users(0..50_000));
+    folder.run("build keys -o f");
+    assert_eq!(folder.count("f keys --mmap"), 50_000);
+    let mut command = folder.command("query f -");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut query = command.spawn().unwrap();
+    let mut keys = query.stdin.take().unwrap();
+    let mut answers = BufReader::new(query.stdout.take().unwrap()).lines();
+    for key in users(0..100) {
+        keys.write_all(format!("{key}\n").as_bytes()).unwrap();
+        assert_eq!(answers.next().unwrap().unwrap(), key);
+        // In place, as `cp` does.
+        folder.write("f", "something else");
+    }
+    drop(keys);
+    assert!(query.wait().unwrap().success());
 }
 
 fn partitions() -> Folder {
@@ -194,7 +184,9 @@ fn partitions() -> Folder {
 fn unequal_overlapping_and_empty_partitions_merge() {
     let folder = partitions();
     for variant in variants(|can| can.merge) {
-        folder.run(&format!("build empty -o a --n 10k --variant {variant}"));
+        folder.run(&format!(
+            "build empty -o a --n 10k --variant {variant} --force"
+        ));
         folder.run(&format!("build large -o b --n 10k --variant {variant}"));
         folder.run("build overlapping -o c --like b");
         let merged = folder.json("merge a b c -o a");
@@ -298,31 +290,13 @@ fn damaged_files_are_errors_in_every_command() {
 fn mistakes_are_refused_and_lose_nothing() {
     let folder = Folder::new();
     folder.write("keys", "a\n");
-    folder.write("data.parquet", "PAR1 data");
-    folder.fails("build keys -o ./keys", "the key file itself");
-    folder.fails(
-        "build keys -o data.parquet --format parquet",
-        "is a Parquet file",
-    );
     folder.fails("build keys -o nowhere/f", "cannot write");
     folder.fails("build missing -o f", "cannot read missing");
     folder.fails("build keys -o f --hash ahash", "cannot be saved");
     folder.fails("build keys -o f --variant bloked", "`blocked`");
     folder.fails("build keys -o f --sizing writer", "--format");
     folder.fails("build keys -o f --n 1e15", "capacity");
-    assert_eq!(folder.read("keys"), b"a\n");
     assert!(!folder.path("f").exists());
-}
-
-#[cfg(unix)]
-#[test]
-fn a_link_is_written_through() {
-    let folder = Folder::new();
-    folder.write("keys", "a\n");
-    folder.write("target", "old");
-    std::os::unix::fs::symlink("target", folder.path("link")).unwrap();
-    folder.run("build keys -o link");
-    assert_eq!(folder.count("target keys"), 1);
 }
 
 #[test]

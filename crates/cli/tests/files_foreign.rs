@@ -29,7 +29,12 @@ fn partitions_merge_into_the_filter_of_all_keys() {
         folder.run(&format!("build low -o a --n 10k {flags}"));
         folder.run(&format!("build high -o b --like a {flags}"));
         folder.run(&format!("build empty -o c --like a {flags}"));
-        folder.run(&format!("merge c a b -o merged --format {format}"));
+        folder.fails(
+            &format!("build high -o f --like a --format {format}"),
+            "give --key-type",
+        );
+        folder.run(&format!("merge c a b -o merged --format {format} --fpr 1%"));
+        folder.run(&format!("merge c a b -o merged --format {format} --n 10k"));
         folder.run(&format!("build all -o whole {flags}"));
         assert!(folder.read("merged") == folder.read("whole"), "{format}");
         assert_eq!(folder.count(&format!("merged all {flags}")), 10_000);
@@ -51,12 +56,21 @@ fn parts_sized_for_their_own_keys_do_not_merge() {
     folder.write_keys("low", 0..5000);
     folder.write_keys("high", 5000..10_000);
     for format in ForeignFormat::ALL.map(|format| format.name) {
-        folder.run(&format!("build low -o a --format {format}"));
-        folder.run(&format!("build high -o b --format {format}"));
-        folder.fails(
-            &format!("merge a b -o f --format {format}"),
-            "bloomlab build KEYS",
-        );
+        let flags = format!("--format {format} --key-type int64 --fpr 0.01%");
+        let merge = format!("merge a b -o {format} --format {format}");
+        for sized_for in ["--n 5k", "--fpr 0.01%", "--n 10k --fpr 0.01%"] {
+            folder.run(&format!("build low -o a {flags}"));
+            folder.run(&format!("build high -o b {flags}"));
+            folder.fails(&merge, "give the --n or the --fpr");
+            let message = folder.fails(&format!("{merge} {sized_for}"), "nothing was written");
+
+            let (_, advised) = message.rsplit_once("bloomlab ").unwrap();
+            assert!(advised.contains("--key-type TYPE"), "{advised}");
+            let advised = advised.replace("TYPE", "int64");
+            folder.run(&advised.replace("KEYS", "low").replace("PART", "a"));
+            folder.run(&advised.replace("KEYS", "high").replace("PART", "b"));
+            folder.run(&format!("{merge} --fpr 0.01%"));
+        }
     }
 }
 
@@ -117,7 +131,7 @@ fn a_parquet_file_is_queried_across_row_groups_by_its_schema() {
         100
     );
     folder.fails(
-        "query t.parquet keys --parquet-column id --key-type string",
+        "query t.parquet keys --parquet-column id --key-type hex",
         "never matches",
     );
     folder.fails(
@@ -248,7 +262,7 @@ fn every_golden_file_loads_answers_and_is_rebuilt_identically() {
         "golden",
         fs::read(interop.join("bloom_filter.xxhash.bin")).unwrap(),
     );
-    folder.run("build words -o rebuilt --format parquet --like golden");
+    folder.run("build words -o rebuilt --format parquet --like golden --key-type string");
     assert!(folder.read("rebuilt") == folder.read("golden"));
     assert_eq!(
         folder.count("golden words --format parquet --key-type string"),

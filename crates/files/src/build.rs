@@ -5,8 +5,8 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::Size;
 use bloomlab::hash::HashFunction;
+use bloomlab::{Size, Spelling};
 use bloomlab_keys::quantity::{Count, Rate};
 use bloomlab_keys::{KeyFile, KeyType};
 use bloomlab_runner::registry::{AnyHash, Call, Keys, Options, Registry, Request, Variant};
@@ -14,8 +14,8 @@ use bloomlab_runner::registry::{AnyHash, Call, Keys, Options, Registry, Request,
 use crate::advice::{about, roomy_capacity};
 use crate::distinct::{DistinctCount, SeenKeys};
 use crate::filter::Filter;
-use crate::key_types::{self, IntWidth};
-use crate::saved::Saved;
+use crate::reading::Reading;
+use crate::saved::{Access, Saved};
 use crate::{Format, Output, Summary};
 
 /// What the new filter is to be.
@@ -54,6 +54,7 @@ pub fn build(
         "{keys} is a folder; give one file of keys, or pipe several in: cat FILE... | bloomlab build -"
     );
     output.refuse_to_replace(keys)?;
+    output.check(registry)?;
     let (filter, summary) = match blueprint {
         Blueprint::New(design) => design.build(keys, format)?,
         Blueprint::Like {
@@ -69,7 +70,7 @@ pub fn build(
                     asked.name
                 );
             }
-            let summary = job.fill(job.keys.open()?)?;
+            let summary = job.fill(keys.open()?)?;
             // Chance and a writer's own sizing stay within this.
             if let Some(rate) = rate.filter(|rate| summary.fpr > 2.0 * rate) {
                 bail!(
@@ -82,17 +83,20 @@ pub fn build(
             (job.filter, summary)
         }
     };
-    output.write(&filter)?;
+    output.write(registry, &filter)?;
     Ok(summary)
 }
 
 impl Design<'_> {
     fn build(self, keys: &KeyFile, format: Format) -> Result<(Filter, Summary)> {
+        let reading = Reading::new(keys.clone(), format);
+        let (key_type, spelling) = reading.recorded();
         let mut request = Request {
             options: self.options.clone(),
             hash: self.hash.unwrap_or_default(),
             seed: self.seed,
-            key_type: key_types::recorded(keys.key_type),
+            key_type,
+            spelling,
             ..Request::new(1, self.size)
         };
         self.rehearse(format, &request)?;
@@ -106,7 +110,7 @@ impl Design<'_> {
             filter: Filter::empty(format, self.variant, &request)?,
             variant: self.variant,
             capacity: request.capacity,
-            keys: keys.clone(),
+            reading,
             format,
         };
         let mut summary = job.fill(bytes)?;
@@ -181,7 +185,7 @@ struct Job<'a> {
     filter: Filter,
     variant: &'a Variant,
     capacity: u64,
-    keys: KeyFile,
+    reading: Reading,
     format: Format,
 }
 
@@ -193,7 +197,7 @@ impl<'a> Job<'a> {
         key_type: Option<KeyType>,
         format: Format,
     ) -> Result<Self> {
-        let mut filter = Saved::open(path)?.load(registry, format, None)?;
+        let mut filter = Saved::open(path, Access::Read)?.load(registry, format, None)?;
         let (info, path) = (filter.info()?, path.display());
         ensure!(
             filter.subject_mut().clear(),
@@ -204,15 +208,17 @@ impl<'a> Job<'a> {
             format.foreign().is_some() || info.key_type != bloomlab::KeyType::Unknown,
             "{path} records no key type for the new filter to take; give --n in place of --like"
         );
-        let key_type = key_types::reading(info.key_type, key_type).context(path.to_string())?;
+        ensure!(
+            !(keys.trim && info.spelling == Spelling::Verbatim),
+            "{path} was built without --trim, and so must every part like it be; leave out --trim, \
+             or build {path} again with it"
+        );
+        let reading = Reading::of_saved(keys, key_type, format, &info).context(path.to_string())?;
         Ok(Self {
             filter,
             variant: registry.variant(info.variant)?,
             capacity: info.capacity,
-            keys: KeyFile {
-                key_type,
-                ..keys.clone()
-            },
+            reading,
             format,
         })
     }
@@ -222,13 +228,12 @@ impl<'a> Job<'a> {
         // A repeat would take a slot or a counter of its own, or push an earlier key out.
         let drops_repeats = (can.remove || can.refuses || can.expire) && !can.exact;
         let mut seen = drops_repeats.then(SeenKeys::default);
-        let width = IntWidth::of(self.format, self.keys.key_type);
         // A full filter cannot tell how many keys it was given.
         let mut distinct = DistinctCount::rough();
         let (mut inserted, mut refused) = (0, false);
 
         let subject = self.filter.subject_mut();
-        self.keys.stream_from(bytes, |batch| {
+        self.reading.keys.stream_from(bytes, |batch| {
             distinct.add(batch.keys);
             if refused || (drops_repeats && !can.grow && inserted > 2 * self.capacity + 100) {
                 refused = true;
@@ -236,7 +241,10 @@ impl<'a> Job<'a> {
             }
             let mut insert = |keys: Keys| {
                 inserted += keys.len() as u64;
-                refused = width.apply(keys, |keys| subject.insert(keys, Call::Batch)) < keys.len();
+                refused = self
+                    .reading
+                    .hashed(keys, |keys| subject.insert(keys, Call::Batch))
+                    < keys.len();
             };
             match &mut seen {
                 Some(seen) => seen.with_new(batch.keys, insert)?,
@@ -267,7 +275,7 @@ impl<'a> Job<'a> {
         anyhow::anyhow!(
             "{} has about {} distinct keys, too many for a filter sized for {}, so nothing was \
              written; give --n {}, or leave out --n and --like to size the filter from the keys",
-            self.keys,
+            self.reading.keys,
             about(keys as f64),
             Count(self.capacity).grouped(),
             roomy_capacity(keys.max(self.capacity) as f64)

@@ -63,6 +63,11 @@ impl Filter {
             .context("this variant does not tell how full it is")
     }
 
+    pub fn is_empty(&self) -> Result<bool> {
+        // Another system's filter has no count, only an estimate that may round to zero.
+        Ok(self.info()?.count == 0 && self.usage()?.estimated_keys == 0.0)
+    }
+
     /// Adds the keys of a filter that is saved in the same format.
     pub fn merge(&mut self, bytes: &[u8]) -> Result<(), Error> {
         match self {

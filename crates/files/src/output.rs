@@ -1,98 +1,102 @@
-//! Writing a filter so that a failure or a kill leaves an existing file as it was.
+//! Where a filter is written, and what it may replace there.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufWriter, IsTerminal};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use atomic_write_file::AtomicWriteFile;
+use bloomlab::Header;
 use bloomlab_keys::KeyFile;
+use bloomlab_output::Replace;
+use bloomlab_runner::registry::Registry;
 use same_file::Handle;
 
 use crate::filter::Filter;
-use crate::parquet_file;
+use crate::saved::{Access, Saved};
 
 /// Where a filter goes.
-#[derive(Clone, Debug)]
-pub enum Output {
-    Stdout,
-    /// Replaced whole, by a rename.
-    File(PathBuf),
-    /// A device or a pipe, which a rename would destroy.
-    Stream(PathBuf),
+#[derive(Clone, Copy, Debug)]
+pub struct Output<'a> {
+    /// `-` is standard output.
+    pub path: &'a Path,
+    /// Replaces whatever is there. Otherwise only a filter is replaced, and not by an empty one.
+    pub force: bool,
 }
 
-impl Output {
-    /// `-` is standard output. Fails now, and not after a long build, if `path` cannot be written.
-    pub fn new(path: &Path) -> Result<Self> {
-        if path == Path::new("-") || path == Path::new("/dev/stdout") {
+impl Output<'_> {
+    pub fn is_stdout(&self) -> bool {
+        self.path == "-" || self.path == "/dev/stdout"
+    }
+
+    /// Fails now, and not after a long build, if no filter can be written here.
+    pub(crate) fn check(&self, registry: &Registry) -> Result<()> {
+        if self.is_stdout() {
             ensure!(
                 !io::stdout().is_terminal(),
                 "a filter is binary; redirect it or give -o FILE"
             );
-            return Ok(Self::Stdout);
-        }
-        if let Ok(existing) = fs::metadata(path) {
-            ensure!(
-                !existing.is_dir(),
-                "{} is a folder; give -o a file's name",
-                path.display()
-            );
-            if !existing.is_file() {
-                return Ok(Self::Stream(path.to_owned()));
-            }
-        }
-        let mut start = [0; parquet_file::MAGIC.len()];
-        let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
-        ensure!(
-            read.is_err() || start != *parquet_file::MAGIC,
-            "{} is a Parquet file, whose data a filter would replace; give -o another name",
-            path.display()
-        );
-        // The rename would otherwise replace a symbolic link, and leave its target stale.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        (AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self::File(target))
-    }
-
-    pub(crate) fn refuse_to_replace(&self, keys: &KeyFile) -> Result<()> {
-        let Self::File(path) = self else {
             return Ok(());
-        };
-        let input = match keys.is_stdin() {
-            true => Handle::stdin().ok(),
-            // Opening a named pipe would consume it.
-            false => keys
-                .path
-                .is_file()
-                .then(|| Handle::from_path(&keys.path).ok())
-                .flatten(),
-        };
-        ensure!(
-            input.is_none() || input != Handle::from_path(path).ok(),
-            "{} is the key file itself; give -o another name",
-            path.display()
-        );
-        Ok(())
+        }
+        let may_go = |path: &Path| require_filter(registry, path, false);
+        bloomlab_output::check(self.path, self.replace(&may_go))
     }
 
-    pub(crate) fn write(&self, filter: &Filter) -> Result<()> {
-        let (Self::File(path) | Self::Stream(path)) = self else {
+    pub(crate) fn write(&self, registry: &Registry, filter: &Filter) -> Result<()> {
+        if self.is_stdout() {
             return match filter.write(&mut BufWriter::new(io::stdout().lock())) {
                 // Unwrapped, so that a closed pipe is known for one.
                 Err(bloomlab::Error::Io(cause)) => Err(cause.into()),
                 outcome => Ok(outcome?),
             };
-        };
-        let write = || {
-            if matches!(self, Self::Stream(_)) {
-                return anyhow::Ok(filter.write(&mut File::create(path)?)?);
-            }
-            let mut file = AtomicWriteFile::open(path)?;
-            filter.write(&mut BufWriter::new(&mut file))?;
-            Ok(file.commit()?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        }
+        // No keys usually mean that the program that was to give them failed.
+        let only_if_empty = filter.is_empty()?;
+        let may_go = |path: &Path| require_filter(registry, path, only_if_empty);
+        bloomlab_output::write(self.path, self.replace(&may_go), |file| {
+            Ok(filter.write(file)?)
+        })
     }
+
+    /// Not even `force` replaces the keys that are being read.
+    pub(crate) fn refuse_to_replace(&self, keys: &KeyFile) -> Result<()> {
+        // Opening a named pipe would consume it.
+        let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok())?;
+        let input = match keys.is_stdin() {
+            true => Handle::stdin().ok(),
+            false => handle(&keys.path),
+        };
+        ensure!(
+            self.is_stdout() || input.is_none() || input != handle(self.path),
+            "{} is the key file itself; give -o another name",
+            self.path.display()
+        );
+        Ok(())
+    }
+
+    fn replace<'a>(&self, may_go: &'a dyn Fn(&Path) -> Result<()>) -> Replace<'a> {
+        match self.force {
+            true => Replace::Anything,
+            false => Replace::If(may_go),
+        }
+    }
+}
+
+/// Fails unless `path` holds a filter in some format, and if `must_be_empty`, one with no keys.
+fn require_filter(registry: &Registry, path: &Path, must_be_empty: bool) -> Result<()> {
+    let (old, name) = (Saved::open(path, Access::Map)?, path.display());
+    // The header is enough to know our own format, whatever the variant and however large.
+    if !must_be_empty && Header::read(&old.bytes).is_ok() {
+        return Ok(());
+    }
+    let (_, filter) = old.load_any(registry).with_context(|| {
+        format!(
+            "{name} is not a filter, or not a whole one; give -o another name, or --force to \
+             replace it"
+        )
+    })?;
+    ensure!(
+        !must_be_empty || filter.is_empty()?,
+        "there were no keys, and {name} is a filter that has some; check the input, or give \
+         --force to replace it with an empty filter"
+    );
+    Ok(())
 }

@@ -1,17 +1,18 @@
 //! The filters inside a Parquet file.
 
+use std::fmt::{self, Display};
 use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab_keys::KeyType;
 use bloomlab_runner::registry::ForeignFormat;
-use parquet::basic::{ConvertedType, LogicalType, Type};
 use parquet::bloom_filter::Sbbf;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
+use parquet::schema::types::ColumnDescPtr;
 
 use crate::filter::Filter;
-use crate::key_types::IntWidth;
+use crate::parquet_values::ValueType;
 use crate::{Format, Summary};
 
 pub const MAGIC: &[u8; 4] = b"PAR1";
@@ -25,77 +26,24 @@ pub struct ParquetColumn {
 }
 
 impl ParquetColumn {
-    /// A nested column is named by its path, with dots.
     pub fn open(path: &Path, column: &str) -> Result<Self> {
         let name = path.display();
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         let metadata = (ParquetMetaDataReader::new().parse_and_finish(&file))
             .with_context(|| format!("{name} is not a whole Parquet file"))?;
         let columns = metadata.file_metadata().schema_descr().columns();
-        let names = Vec::from_iter(columns.iter().map(|column| column.path().string()));
-        let wanted = match names.iter().find(|name| *name == column) {
-            Some(exact) => exact,
-            None => bloomlab::names::find("Parquet column", column, &names, |name| name)?,
-        };
+        let index = find_column(columns, column)?;
         Ok(Self {
-            index: names.iter().take_while(|name| *name != wanted).count(),
-            title: format!("column {wanted:?} of {name}"),
+            index,
+            title: format!("column {:?} of {name}", columns[index].path().string()),
             file,
             metadata,
         })
     }
 
-    /// How to read keys so that they hash as the column's values do.
-    pub fn reading(&self, asked: Option<KeyType>) -> Result<(KeyType, IntWidth)> {
-        use ConvertedType::*;
-        let column = self
-            .metadata
-            .file_metadata()
-            .schema_descr()
-            .column(self.index);
-        let (physical, converted) = (column.physical_type(), column.converted_type());
-        let logical = column.logical_type_ref();
-        let is_integer = matches!(physical, Type::INT32 | Type::INT64);
-        let usual = match (converted, logical) {
-            (UTF8 | ENUM | JSON, _) => Some(KeyType::String),
-            (NONE, Some(LogicalType::Uuid)) => Some(KeyType::Hex),
-            (INT_8 | INT_16 | INT_32 | INT_64 | UINT_8 | UINT_16 | UINT_32 | UINT_64, _)
-            | (NONE, None)
-                if is_integer =>
-            {
-                Some(KeyType::Int64)
-            }
-            _ => None,
-        };
-        // A date, a decimal or a float is stored as something other than the text that shows it.
-        let key_type = asked.or(usual).with_context(|| {
-            format!(
-                "{} is neither text nor plain integers; give its values as Parquet stores them \
-                 ({physical}), and say how with --key-type",
-                self.title
-            )
-        })?;
-        let fits = match key_type {
-            KeyType::String => {
-                matches!(physical, Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY)
-                    && usual != Some(KeyType::Hex)
-            }
-            KeyType::Int32 | KeyType::Int64 => is_integer,
-            KeyType::Hex => !is_integer,
-        };
-        ensure!(
-            fits,
-            "{} is stored as {physical}, which a key of type {key_type} never matches; check --key-type",
-            self.title
-        );
-        Ok((
-            key_type,
-            if physical == Type::INT32 {
-                IntWidth::Four
-            } else {
-                IntWidth::Eight
-            },
-        ))
+    pub fn value_type(&self, asked: Option<KeyType>) -> Result<ValueType> {
+        let schema = self.metadata.file_metadata().schema_descr();
+        ValueType::of(&schema.column(self.index), asked).with_context(|| self.title.clone())
     }
 
     /// Fails if a row group has values but no filter, since any key may then be there.
@@ -109,8 +57,10 @@ impl ParquetColumn {
                 Some(filter) => filters.push(filter),
                 None if chunk.num_values() as u64 == nulls.unwrap_or(0) => {}
                 None => bail!(
-                    "{} has no filter in row group {row_group}, so no key can be ruled out; write \
-                     the file with Bloom filters on for this column",
+                    "{} has no filter in row group {row_group}, so no key can be ruled out. Writers \
+                     add filters only when asked, and even then Spark leaves them out where a \
+                     dictionary holds every value, and DuckDB where none does; build a filter \
+                     from the column's values instead",
                     self.title
                 ),
             }
@@ -162,4 +112,35 @@ impl ParquetColumn {
             )
         })
     }
+}
+
+impl Display for ParquetColumn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title)
+    }
+}
+
+/// A nested column is named by its path, with dots. As a name may itself hold a dot, each part may
+/// be put in double quotes, as in SQL.
+fn find_column(columns: &[ColumnDescPtr], typed: &str) -> Result<usize> {
+    let quoted = |column: &ColumnDescPtr| format!("\"{}\"", column.path().parts().join("\".\""));
+    let quoted = Vec::from_iter(columns.iter().map(quoted));
+    let dotted = Vec::from_iter(columns.iter().map(|column| column.path().string()));
+    let like = |names| bloomlab::names::find("Parquet column", typed, names, String::as_str);
+
+    let all = 0..columns.len();
+    let is_exact = |index: &usize| quoted[*index] == typed || dotted[*index] == typed;
+    let mut matches = Vec::from_iter(all.clone().filter(is_exact));
+    if matches.is_empty() {
+        like(&dotted)?;
+        matches.extend(all.filter(|&index| like(&dotted[index..=index]).is_ok()));
+    }
+    let [index] = matches[..] else {
+        let names = matches.iter().map(|&index| format!("'{}'", quoted[index]));
+        bail!(
+            "--parquet-column {typed} could mean {}; give one of these, with its quotes",
+            Vec::from_iter(names).join(" or ")
+        );
+    };
+    Ok(index)
 }

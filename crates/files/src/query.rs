@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use bloomlab::{Info, Keys};
 use bloomlab_keys::{KeyFile, KeyType};
-use bloomlab_runner::registry::{Call, Keys, Registry};
+use bloomlab_runner::registry::{Call, Registry};
 
-use crate::filter::Filter;
-use crate::key_types::{self, IntWidth};
 use crate::parquet_file::ParquetColumn;
-use crate::saved::Saved;
+use crate::parquet_values::Stored;
+use crate::reading::Reading;
+use crate::saved::{Access, Saved};
 use crate::{Format, Summary};
 
 /// Where the filter is.
@@ -18,12 +19,10 @@ pub enum Source<'a> {
     Filter {
         path: &'a Path,
         format: Format,
+        access: Access,
     },
     /// The filters that a Parquet file keeps for one column, one for each row group.
-    ParquetColumn {
-        path: &'a Path,
-        column: &'a str,
-    },
+    ParquetColumn { path: &'a Path, column: &'a str },
 }
 
 /// The facts of each filter in `source`.
@@ -31,89 +30,126 @@ pub fn inspect(registry: &Registry, source: &Source) -> Result<Vec<Summary>> {
     match *source {
         Source::Filter {
             path,
-            format: format @ Format::Bloomlab,
+            format,
+            access,
         } => {
-            let saved = Saved::open(path)?;
+            let saved = Saved::open(path, access)?;
+            if format.foreign().is_some() {
+                let filter = saved.load(registry, format, None)?;
+                return Ok(vec![Summary::of(format, &filter)?]);
+            }
             let view = saved.view(registry)?;
             Ok(vec![Summary::new(format, &view.info(), &view.usage())])
-        }
-        Source::Filter { path, format } => {
-            let filter = Saved::open(path)?.load(registry, format, None)?;
-            Ok(vec![Summary::of(format, &filter)?])
         }
         Source::ParquetColumn { path, column } => ParquetColumn::open(path, column)?.summaries(),
     }
 }
 
 /// Streams `keys` past the filter, and gives `answered` each batch's texts and whether each may be
-/// present. Keys are read as the filter's own type; `key_type` is for a filter that stores none.
+/// present. Keys are read as the filter's were; `key_type` is for a filter that does not say how.
 pub fn query(
     registry: &Registry,
     source: &Source,
     keys: &KeyFile,
     key_type: Option<KeyType>,
-    mut answered: impl FnMut(&[&[u8]], &[bool]) -> Result<()>,
+    answered: impl FnMut(&[&[u8]], &[bool]) -> Result<()>,
 ) -> Result<()> {
-    let mut stream = |key_type, width: IntWidth, contains: &dyn Fn(Keys, &mut [bool])| {
-        let mut answers = Vec::new();
-        KeyFile {
-            key_type,
-            ..keys.clone()
-        }
-        .stream(|batch| {
-            answers.resize(batch.texts.len(), false);
-            width.apply(batch.keys, |keys| contains(keys, &mut answers));
-            answered(batch.texts, &answers)
-        })
-    };
-    match *source {
-        Source::Filter { path, format } => {
-            ensure!(
-                !(keys.is_stdin() && path == keys.path),
-                "the filter and the keys cannot both come from standard input"
-            );
-            let saved = Saved::open(path)?;
-            if format.foreign().is_none() {
-                let view = saved.view(registry)?;
-                let key_type = key_types::reading(view.info().key_type, key_type)
-                    .with_context(|| path.display().to_string())?;
-                return stream(key_type, IntWidth::Eight, &|keys, answers| {
-                    view.contains(keys, answers)
-                });
-            }
-            let filters = [saved.load(registry, format, None)?];
-            drop(saved);
-            let key_type = key_type.with_context(|| {
-                format!(
-                    "a {format} filter does not store its key type, and the wrong one would make \
-                     every key look absent; give --key-type string, int32, int64 or hex"
-                )
-            })?;
-            stream(
-                key_type,
-                IntWidth::of(format, key_type),
-                &|keys, answers| in_any(&filters, keys, answers),
-            )
-        }
+    let (path, format, access) = match *source {
+        Source::Filter {
+            path,
+            format,
+            access,
+        } => (path, format, access),
         Source::ParquetColumn { path, column } => {
-            let column = ParquetColumn::open(path, column)?;
-            let (key_type, width) = column.reading(key_type)?;
-            let filters = column.filters_of_every_row_group()?;
-            stream(key_type, width, &|keys, answers| {
-                in_any(&filters, keys, answers)
-            })
+            return query_column(
+                &ParquetColumn::open(path, column)?,
+                keys,
+                key_type,
+                answered,
+            );
         }
+    };
+    ensure!(
+        !(keys.is_stdin() && path == keys.path),
+        "the filter and the keys cannot both come from standard input"
+    );
+    let reading = |info: &Info| {
+        Reading::of_saved(keys, key_type, format, info).with_context(|| path.display().to_string())
+    };
+    let saved = Saved::open(path, access)?;
+    if format.foreign().is_none() {
+        let view = saved.view(registry)?;
+        let contains = |keys: Keys, answers: &mut [bool]| view.contains(keys, answers);
+        return query_filter(&reading(&view.info())?, contains, answered);
     }
+    let filter = saved.load(registry, format, None)?;
+    drop(saved);
+    let contains =
+        |keys: Keys, answers: &mut [bool]| filter.subject().contains(keys, Call::Batch, answers);
+    query_filter(&reading(&filter.info()?)?, contains, answered)
 }
 
-fn in_any(filters: &[Filter], keys: Keys, answers: &mut [bool]) {
-    answers.fill(false);
-    let mut in_one = vec![false; answers.len()];
-    for filter in filters {
-        filter.subject().contains(keys, Call::Batch, &mut in_one);
-        answers
-            .iter_mut()
-            .zip(&in_one)
-            .for_each(|(any, one)| *any |= one);
-    }
+fn query_filter(
+    reading: &Reading,
+    contains: impl Fn(Keys, &mut [bool]),
+    mut answered: impl FnMut(&[&[u8]], &[bool]) -> Result<()>,
+) -> Result<()> {
+    let mut answers = Vec::new();
+    reading.keys.stream(|batch| {
+        answers.resize(batch.texts.len(), false);
+        reading.hashed(batch.keys, |keys| contains(keys, &mut answers));
+        if reading.padding_unknown {
+            for (text, maybe) in batch.texts.iter().zip(&mut answers) {
+                let trimmed = text.trim_ascii();
+                if trimmed.len() < text.len() {
+                    let mut either = [false; 2];
+                    contains(Keys::Bytes(&[text, trimmed]), &mut either);
+                    *maybe = either.contains(&true);
+                }
+            }
+        }
+        answered(batch.texts, &answers)
+    })
+}
+
+fn query_column(
+    column: &ParquetColumn,
+    keys: &KeyFile,
+    key_type: Option<KeyType>,
+    mut answered: impl FnMut(&[&[u8]], &[bool]) -> Result<()>,
+) -> Result<()> {
+    let value_type = column.value_type(key_type)?;
+    let filters = column.filters_of_every_row_group()?;
+    let keys = KeyFile {
+        key_type: value_type.key_type(),
+        trim: keys.trim || value_type.ignores_padding(),
+        ..keys.clone()
+    };
+    keys.stream(|batch| {
+        let mut answers = vec![false; batch.texts.len()];
+        // Each form to look up, and the index of the key that it is a form of.
+        let (mut forms, mut owners) = (Vec::new(), Vec::new());
+        for (index, text) in batch.texts.iter().enumerate() {
+            let stored = value_type.encode(&batch, index).with_context(|| {
+                let line = keys.at_line(batch.line_numbers[index]);
+                let text = String::from_utf8_lossy(&text[..text.len().min(200)]);
+                format!("{line}: {text:?} is not a value of {column}")
+            })?;
+            match stored {
+                Stored::As(form) => forms.push(form),
+                Stored::Either(both) => forms.extend(both),
+                Stored::Anything => answers[index] = true,
+            }
+            owners.resize(forms.len(), index);
+        }
+        let forms = Vec::from_iter(forms.iter().map(Vec::as_slice));
+        let mut found = vec![false; forms.len()];
+        for filter in &filters {
+            (filter.subject()).contains(Keys::Bytes(&forms), Call::Batch, &mut found);
+            for (owner, found) in owners.iter().zip(&found) {
+                answers[*owner] |= found;
+            }
+        }
+        answered(batch.texts, &answers)
+    })
 }

@@ -14,6 +14,16 @@ use crate::Format;
 use crate::filter::Filter;
 use crate::parquet_file;
 
+/// How a filter's file is brought into memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Access {
+    /// Copied, so that nothing done to the file later can change an answer.
+    #[default]
+    Read,
+    /// Shared with other processes. The file must not be rewritten in place while it is open.
+    Map,
+}
+
 /// A file that should hold a filter.
 pub struct Saved<'a> {
     pub path: &'a Path,
@@ -21,9 +31,10 @@ pub struct Saved<'a> {
 }
 
 impl<'a> Saved<'a> {
-    /// Maps a file, so that a large filter is not copied, or reads a pipe. `-` is standard input.
-    pub fn open(path: &'a Path) -> Result<Self> {
-        let bytes = map_or_read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    /// `-` is standard input. A pipe is always read.
+    pub fn open(path: &'a Path, access: Access) -> Result<Self> {
+        let bytes =
+            (bytes_of(path, access)).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { path, bytes })
     }
 
@@ -45,19 +56,23 @@ impl<'a> Saved<'a> {
             .map_err(|cause| self.explain(registry, format, cause))
     }
 
+    /// The filter, in whichever format it reads as.
+    pub fn load_any(&self, registry: &Registry) -> Option<(Format, Filter)> {
+        let load = |format| Filter::load(registry, format, &self.bytes, None).ok();
+        Format::all().find_map(|format| Some((format, load(format)?)))
+    }
+
     /// The other formats have no signature to go by, so a file is never read as one unasked. It is
     /// only tried, to tell what to ask for.
     pub fn explain(&self, registry: &Registry, asked: Format, cause: Error) -> anyhow::Error {
         let path = self.path.display();
-        let reads = |format: &Format| {
-            format.name() != asked.name()
-                && Filter::load(registry, *format, &self.bytes, None).is_ok()
-        };
         let advice = if matches!(cause, Error::OutOfMemory { .. }) {
             "Free some memory".to_owned()
         } else if self.bytes.starts_with(parquet_file::MAGIC) {
             "It is a Parquet file: query or inspect it with --parquet-column NAME".to_owned()
-        } else if let Some(format) = Format::all().find(reads) {
+        } else if let Some((format, _)) = self.load_any(registry)
+            && format.name() != asked.name()
+        {
             format!("It reads as a {format} filter: give --format {format}")
         } else {
             "Check the order of the arguments, or copy or build the filter again".to_owned()
@@ -66,19 +81,28 @@ impl<'a> Saved<'a> {
     }
 }
 
-fn map_or_read(path: &Path) -> io::Result<Box<dyn Deref<Target = [u8]>>> {
-    let mut bytes = Vec::new();
-    if path == Path::new("-") {
-        io::stdin().read_to_end(&mut bytes)?;
-        return Ok(Box::new(bytes));
+fn bytes_of(path: &Path, access: Access) -> io::Result<Box<dyn Deref<Target = [u8]>>> {
+    if path == "-" {
+        return Ok(Box::new(read_if_filter(io::stdin())?));
     }
-    let mut file = File::open(path)?;
-    if file.metadata()?.is_file() {
+    let file = File::open(path)?;
+    if access == Access::Map && file.metadata()?.is_file() {
         // SAFETY: the map is sound while no program writes to the file in place. bloomlab never
-        // does, as it replaces a file by renaming, and the manual asks the same of others.
+        // does, as it replaces a file by renaming, and `Access::Map` asks the same of others.
         #[allow(unsafe_code)]
         return Ok(Box::new(unsafe { Mmap::map(&file) }?));
     }
-    file.read_to_end(&mut bytes)?;
-    Ok(Box::new(bytes))
+    Ok(Box::new(read_if_filter(file)?))
+}
+
+/// Reads only the start of text or of a Parquet data file, which is enough to refuse it. Given in
+/// place of a filter by mistake, either may be far larger than memory.
+fn read_if_filter(mut file: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.by_ref().take(64).read_to_end(&mut bytes)?;
+    // Every other system's header starts with a control character.
+    if bytes.starts_with(b"BLOOMLAB") || bytes.first().is_some_and(u8::is_ascii_control) {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }

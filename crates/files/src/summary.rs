@@ -1,7 +1,7 @@
 //! The facts of a saved filter, as `build`, `merge` and `inspect` report them.
 
 use anyhow::Result;
-use bloomlab::{Info, KeyType, Usage};
+use bloomlab::{Info, KeyType, Spelling, Usage};
 use serde::{Serialize, Serializer};
 
 use crate::Format;
@@ -19,6 +19,9 @@ pub struct Summary {
     pub seed: u64,
     #[serde(serialize_with = "by_name")]
     pub key_type: Option<KeyType>,
+    /// How text was turned into those keys.
+    #[serde(serialize_with = "by_name")]
+    pub spelling: Option<Spelling>,
     pub capacity: Option<u64>,
     /// The inserts, which for most variants include repeats.
     pub count: Option<u64>,
@@ -48,6 +51,7 @@ impl Summary {
             hash: info.hash,
             seed: info.seed,
             key_type: typed.then_some(info.key_type),
+            spelling: (stored && info.spelling != Spelling::Unrecorded).then_some(info.spelling),
             capacity: stored.then_some(info.capacity),
             count: stored.then_some(info.count),
             bits: info.bits,
@@ -67,8 +71,6 @@ impl Summary {
     }
 }
 
-fn by_name<S: Serializer>(key_type: &Option<KeyType>, serializer: S) -> Result<S::Ok, S::Error> {
-    key_type
-        .map(|key_type| key_type.to_string())
-        .serialize(serializer)
+fn by_name<S: Serializer>(value: &Option<impl ToString>, serializer: S) -> Result<S::Ok, S::Error> {
+    (value.as_ref().map(ToString::to_string)).serialize(serializer)
 }

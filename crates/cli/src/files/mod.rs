@@ -7,8 +7,8 @@ mod summary;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use bloomlab_files::{Format, Output, Source};
-use bloomlab_keys::quantity::Count;
+use bloomlab_files::{Access, Format, Output, SizedFor, Source};
+use bloomlab_keys::quantity::{Count, Rate};
 use bloomlab_runner::registry::{ForeignFormat, Registry};
 
 #[derive(clap::Subcommand)]
@@ -28,9 +28,12 @@ pub struct MergeArgs {
     /// The filters to merge
     #[arg(required = true, value_name = "FILE")]
     parts: Vec<PathBuf>,
-    /// The keys that the parts were sized for, which only the bloomlab format stores
+    /// The --n that each part was built with; another system's format needs this or --fpr
     #[arg(long, value_name = "N")]
     n: Option<Count>,
+    /// The rate that the union must hold, for another system's format
+    #[arg(long, value_name = "RATE")]
+    fpr: Option<Rate>,
     #[command(flatten)]
     destination: Destination,
 }
@@ -49,6 +52,9 @@ struct Destination {
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Replace the file even if it is not a filter, or with an empty filter
+    #[arg(long)]
+    force: bool,
     /// The format of every filter read or written: bloomlab, parquet, guava, spark-v1 or spark-v2
     #[arg(long, default_value_t)]
     format: Format,
@@ -60,9 +66,12 @@ struct Destination {
 impl Destination {
     /// Runs `write`, and prints its summary unless the filter itself went to standard output.
     fn fill(&self, write: impl FnOnce(&Output) -> Result<bloomlab_files::Summary>) -> Result<()> {
-        let output = Output::new(&self.output)?;
+        let output = Output {
+            path: &self.output,
+            force: self.force,
+        };
         let written = write(&output)?;
-        if matches!(output, Output::Stdout) {
+        if output.is_stdout() {
             return Ok(());
         }
         summary::print_one(&written, self.json)
@@ -79,6 +88,9 @@ struct SourceArgs {
     /// Read the filters that a .parquet file keeps for this column
     #[arg(long, value_name = "NAME")]
     parquet_column: Option<String>,
+    /// Map the filter in place of reading it; it must not be overwritten meanwhile
+    #[arg(long, conflicts_with = "parquet_column")]
+    mmap: bool,
 }
 
 impl SourceArgs {
@@ -88,6 +100,7 @@ impl SourceArgs {
             return Ok(Source::Filter {
                 path,
                 format: self.format.unwrap_or_default(),
+                access: if self.mmap { Access::Map } else { Access::Read },
             });
         };
         ensure!(
@@ -107,9 +120,14 @@ impl Command {
             Self::Merge(MergeArgs {
                 parts,
                 n,
+                fpr,
                 destination,
             }) => destination.fill(|output| {
-                bloomlab_files::merge(registry, &parts, destination.format, n.map(|n| n.0), output)
+                let sized_for = SizedFor {
+                    capacity: n.map(|n| n.0),
+                    rate: fpr.map(|rate| rate.0),
+                };
+                bloomlab_files::merge(registry, &parts, destination.format, sized_for, output)
             }),
             Self::Inspect(InspectArgs { filter, json }) => {
                 let summaries = bloomlab_files::inspect(registry, &filter.source()?)?;

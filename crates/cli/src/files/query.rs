@@ -62,7 +62,9 @@ impl Args {
                     selected.extend_from_slice(text);
                     selected.push(b'\n');
                 }
-                Ok(out.write_all(&selected)?)
+                out.write_all(&selected)?;
+                // The program that feeds the keys may be waiting for this answer.
+                Ok(out.flush()?)
             },
         )?;
 

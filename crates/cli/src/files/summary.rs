@@ -49,6 +49,10 @@ fn describe(summary: &Summary) -> String {
             summary.key_type.map(|key_type| key_type.to_string()),
         ),
         (
+            "spelling",
+            summary.spelling.map(|spelling| spelling.to_string()),
+        ),
+        (
             "size",
             Some(format!(
                 "{} ({} bits)",

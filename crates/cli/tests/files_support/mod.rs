@@ -6,8 +6,19 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use bloomlab_cli::Registry;
+use bloomlab_runner::registry::Capabilities;
 use serde_json::Value;
 use tempfile::TempDir;
+
+/// The variants that can be saved, and are `wanted`.
+pub fn variants(wanted: fn(Capabilities) -> bool) -> Vec<&'static str> {
+    let registry = Registry::builtin();
+    let variants = registry.variants().iter();
+    let variants =
+        variants.filter(|variant| variant.capabilities.save && wanted(variant.capabilities));
+    variants.map(|variant| variant.name).collect()
+}
 
 pub struct Folder(TempDir);
 
