@@ -59,6 +59,9 @@ def might_contain(spark: SparkSession, saved_filter: bytes, key: Column) -> Colu
 
 
 def built_by_spark(spark: SparkSession, keys: DataFrame, total: int) -> bytes:
+    # Spark would otherwise size for at most 4 million keys and 2^26 bits, whatever it is asked.
+    spark.conf.set("spark.sql.optimizer.runtime.bloomFilter.maxNumItems", total)
+    spark.conf.set("spark.sql.optimizer.runtime.bloomFilter.maxNumBits", 64 * total)
     saved = spark._jvm.java.io.ByteArrayOutputStream()
     keys._jdf.stat().bloomFilter(keys.columns[0], total, RATE).writeTo(saved)
     return bytes(saved.toByteArray())
