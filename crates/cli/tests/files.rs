@@ -99,15 +99,14 @@ fn query_prints_keys_as_they_were_written() {
 }
 
 #[test]
-fn spaces_around_a_key_are_kept_and_noted_unless_trimmed() {
+fn spaces_around_a_key_are_trimmed_or_kept_as_asked() {
     let folder = Folder::new();
     folder.write("clean", "alice\nbob\n");
     folder.write("padded", "alice\n bob\t\n  \n");
     folder.run("build clean -o f --fpr 1e-6");
     assert_eq!(folder.run("query f padded --trim"), "alice\n bob\t\n");
-    let exact = folder.command("query f padded").output().unwrap();
-    assert_eq!(exact.stdout, b"alice\n");
-    assert!(String::from_utf8_lossy(&exact.stderr).contains("line 2: the space"));
+    assert_eq!(folder.run("query f padded --lines"), "alice\n");
+    folder.fails("build padded -o g", "has space around it");
 }
 
 #[test]

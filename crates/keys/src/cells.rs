@@ -13,7 +13,7 @@ use serde::Deserialize;
 /// The character between a table's cells: one ASCII character, or `tab` or `\t`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Delimiter(u8);
+pub struct Delimiter(pub(super) u8);
 
 impl Delimiter {
     pub(super) const COMMA: Self = Self(b',');

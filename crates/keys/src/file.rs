@@ -3,16 +3,15 @@
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, Read};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::memmem;
 
 use super::parse::excerpt;
-use super::table::{self, Selection};
-use super::{Delimiter, KeyType, lines};
+use super::screen::Screen;
+use super::{CommentMarker, Delimiter, KeyType, TextEncoding, encoding, lines, table};
 use bloomlab::Keys;
 
 /// The longest line, or row of a table, that is read. Longer input is not a list of keys.
@@ -26,12 +25,19 @@ pub struct KeyFile {
     pub key_type: KeyType,
     /// Takes the keys from this column of a table with a header.
     pub column: Option<String>,
-    /// By default a comma, or a tab for `.tsv`.
+    /// Takes the keys from this field, counted from 1, of a table with no header.
+    pub field: Option<NonZeroUsize>,
+    /// By default the header tells it. Fields are split as the file's name says, or at white space.
     pub delimiter: Option<Delimiter>,
-    /// Takes whole lines as keys, even from a `.csv` or `.tsv`.
+    /// Takes each line as it is, even if it looks like a row or a comment, or is not UTF-8.
     pub lines: bool,
-    /// Drops the white space around a string, which is otherwise part of the key.
+    /// Takes each cell of a table as it is.
+    pub raw: bool,
+    /// Drops the white space around a string.
     pub trim: bool,
+    pub comments: Option<CommentMarker>,
+    /// UTF-8 by default. A byte-order mark overrides it.
+    pub encoding: Option<TextEncoding>,
 }
 
 /// Consecutive keys of a file.
@@ -41,15 +47,29 @@ pub struct FileBatch<'a> {
     pub texts: &'a [&'a [u8]],
     /// The line that each key is on, for a caller that checks keys further.
     pub line_numbers: &'a [u64],
-    pub(super) times: &'a [Duration],
+    pub(super) times: &'a [&'a [u8]],
 }
 
 /// Consecutive non-empty lines or cells, not yet parsed.
 #[derive(Default)]
 pub(super) struct Records<'a> {
     pub texts: Vec<&'a [u8]>,
+    /// Bytes that hold all of `texts`, for checks that scan them in one pass.
+    pub span: &'a [u8],
     pub line_numbers: Vec<u64>,
-    pub times: Vec<Duration>,
+    /// The cells of the time column, if one is read.
+    pub times: Vec<&'a [u8]>,
+}
+
+impl<'a> Records<'a> {
+    pub fn numbered(&self) -> impl Iterator<Item = (&'a [u8], u64)> {
+        (self.texts.iter().copied()).zip(self.line_numbers.iter().copied())
+    }
+
+    /// The first text that passes `test`, and its line.
+    pub fn find(&self, test: impl Fn(&[u8]) -> bool) -> Option<(&'a [u8], u64)> {
+        self.numbered().find(|(text, _)| test(text))
+    }
 }
 
 impl KeyFile {
@@ -95,41 +115,79 @@ impl KeyFile {
         time_column: Option<&str>,
         mut visit: impl FnMut(FileBatch) -> Result<()>,
     ) -> Result<()> {
-        let mut decoding = DecodeReaderBytesBuilder::new();
-        let text = decoding.utf8_passthru(true).strip_bom(true).build(bytes);
-        let parse = |records: &Records| self.parse(records, &mut visit);
-        let usual_delimiter = self.usual_delimiter();
-        if let Some(column) = &self.column {
-            ensure!(!self.lines, "give --column or --lines for {self}, not both");
-            let selection = Selection {
-                delimiter: self
-                    .delimiter
-                    .or(usual_delimiter)
-                    .unwrap_or(Delimiter::COMMA),
-                key_column: column,
-                time_column,
+        self.check_settings(time_column)?;
+        let text = encoding::decode(bytes, self.encoding).with_context(|| self.unreadable())?;
+        let is_screened = self.key_type == KeyType::String && !self.lines && !self.raw;
+        let mut screen = is_screened.then(|| Screen::new(self));
+        let emit = |records: &Records| {
+            let Some(first) = records.texts.first() else {
+                return Ok(());
             };
-            return table::read(self, text, selection, parse);
+            ensure!(
+                self.is_table() || self.lines || self.usual_delimiter().is_none(),
+                "{self} is a table with the header {}; name the column of keys with --column NAME \
+                 or --field N, or take whole lines with --lines (in a spec: column = \"NAME\", \
+                 field = N, or lines = true)",
+                excerpt(first)
+            );
+            self.check_decoded(records)?;
+            if let Some(screen) = &mut screen {
+                screen.check(records)?;
+            }
+            self.parse(records, &mut visit)
+        };
+        match (&self.column, self.field) {
+            (Some(column), _) => table::read_column(self, text, column, time_column, emit)?,
+            (None, Some(field)) => table::read_field(self, text, field, emit)?,
+            (None, None) => lines::read(self, text, emit)?,
         }
+        screen.map_or(Ok(()), |mut screen| screen.judge_layout())
+    }
+
+    /// A spec's settings have not been through the command's own checks.
+    fn check_settings(&self, time_column: Option<&str>) -> Result<()> {
+        let ways = [self.column.is_some(), self.field.is_some(), self.lines];
         ensure!(
-            self.delimiter.is_none() && time_column.is_none(),
-            "{self} is read as a table only with --column NAME (column = \"NAME\" in a spec)"
+            ways.into_iter().filter(|given| *given).count() <= 1,
+            "give only one of --column, --field and --lines for {self}"
         );
-        if usual_delimiter.is_some() && !self.lines {
-            return lines::read(self, text, |records| {
-                bail!(
-                    "{self} is a table with the header {}; name the column of keys with --column \
-                     NAME, or take whole lines with --lines (in a spec: column = \"NAME\", or \
-                     lines = true)",
-                    excerpt(records.texts[0])
-                )
-            });
+        ensure!(
+            self.is_table() || self.delimiter.is_none(),
+            "a delimiter for {self} needs --column NAME or --field N (in a spec: column = \"NAME\", \
+             or field = N)"
+        );
+        ensure!(
+            self.column.is_some() || time_column.is_none(),
+            "a time_column for {self} needs the column of keys too: column = \"NAME\""
+        );
+        Ok(())
+    }
+
+    /// The decoder turns every invalid sequence into one character, which would join distinct keys.
+    fn check_decoded(&self, records: &Records) -> Result<()> {
+        let is_damaged = |text: &[u8]| memmem::find(text, "\u{fffd}".as_bytes()).is_some();
+        if self.encoding.is_some()
+            && is_damaged(records.span)
+            && let Some((text, line)) = records.find(is_damaged)
+        {
+            let (place, text) = (self.at_line(line), excerpt(text));
+            bail!("{place}: {text} is not valid in that encoding; check --encoding");
         }
-        lines::read(self, text, parse)
+        Ok(())
+    }
+
+    /// Whether a key is one cell of a row, and not a whole line.
+    pub(super) fn is_table(&self) -> bool {
+        self.column.is_some() || self.field.is_some()
+    }
+
+    /// What separates the fields, if it is not white space.
+    pub(super) fn field_delimiter(&self) -> Option<Delimiter> {
+        self.field.and(self.delimiter.or(self.usual_delimiter()))
     }
 
     /// The delimiter that the file's name promises.
-    fn usual_delimiter(&self) -> Option<Delimiter> {
+    pub(super) fn usual_delimiter(&self) -> Option<Delimiter> {
         match self.path.extension()?.to_ascii_lowercase().to_str()? {
             "csv" => Some(Delimiter::COMMA),
             "tsv" => Some(Delimiter::TAB),
@@ -142,69 +200,41 @@ impl KeyFile {
         records: &Records,
         visit: &mut impl FnMut(FileBatch) -> Result<()>,
     ) -> Result<()> {
-        let Records {
-            texts,
-            line_numbers,
-            times,
-        } = records;
-        if texts.is_empty() {
-            return Ok(());
-        }
-        if self.key_type == KeyType::String && self.trim {
-            let trimmed = Vec::from_iter(texts.iter().map(|text| text.trim_ascii()));
-            let keys = Keys::Bytes(&trimmed);
+        let texts = &records.texts;
+        let mut visit = |keys: Keys| {
             visit(FileBatch {
                 keys,
                 texts,
-                line_numbers,
-                times,
-            })?;
-        } else if self.key_type == KeyType::String {
-            self.note_padding(records);
-            let keys = Keys::Bytes(texts);
-            visit(FileBatch {
-                keys,
-                texts,
-                line_numbers,
-                times,
-            })?;
-        } else {
-            let parsed = self.key_type.parse_all(texts).map_err(|index| {
-                let refusal = self.key_type.refusal(texts[index]);
-                refusal.context(self.at_line(line_numbers[index]))
-            })?;
-            let batch = parsed.batch();
-            visit(FileBatch {
-                keys: batch.keys(),
-                texts,
-                line_numbers,
-                times,
-            })?;
-        }
-        Ok(())
-    }
-
-    /// Stray spaces are invisible, and make a key differ from the one that was meant.
-    fn note_padding(&self, records: &Records) {
-        static NOTED: Once = Once::new();
-        let is_space = |byte: Option<&u8>| matches!(byte, Some(b' ' | b'\t'));
-        let is_padded = |text: &&[u8]| is_space(text.first()) || is_space(text.last());
-        if let Some(index) = records.texts.iter().position(is_padded) {
-            NOTED.call_once(|| {
-                eprintln!(
-                    "note: {}: the space around {} is part of the key; give --trim (trim = true in \
-                     a spec) to drop it",
-                    self.at_line(records.line_numbers[index]),
-                    excerpt(records.texts[index])
-                );
-            });
+                line_numbers: &records.line_numbers,
+                times: &records.times,
+            })
+        };
+        match self.key_type {
+            KeyType::String if self.trim => {
+                let trimmed = Vec::from_iter(texts.iter().map(|text| text.trim_ascii()));
+                visit(Keys::Bytes(&trimmed))
+            }
+            KeyType::String => visit(Keys::Bytes(texts)),
+            key_type => {
+                let parsed = key_type.parse_all(texts).map_err(|index| {
+                    let refusal = key_type.refusal(texts[index]);
+                    refusal.context(self.at_line(records.line_numbers[index]))
+                })?;
+                visit(parsed.batch().keys())
+            }
         }
     }
 
-    /// Whether `text` holds no key. Spaces can be a string, but not a number.
+    /// Whether `text` holds no key. Spaces alone are one only where text is taken as it is.
+    #[inline]
     pub(super) fn is_blank(&self, text: &[u8]) -> bool {
-        let trims = self.trim || self.key_type != KeyType::String;
-        text.is_empty() || (trims && text.trim_ascii().is_empty())
+        let keeps_spaces =
+            || (self.lines || self.raw) && !self.trim && self.key_type == KeyType::String;
+        match text {
+            [] => true,
+            [first, ..] if *first > b' ' => false,
+            _ => text.trim_ascii().is_empty() && !keeps_spaces(),
+        }
     }
 
     pub fn at_line(&self, line: u64) -> String {

@@ -1,29 +1,27 @@
-//! From the text of a line or cell to a key or a time.
+//! From the text of a line or cell to a key.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow};
 use btoi::btoi;
-use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::KeyBuffer;
+use super::{Delimiter, KeyBuffer, hex};
 use bloomlab::names::{self, UnknownName};
 
 /// How the text of a key is read. It is never guessed: `007` and `7` are one integer, two strings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", rename_all = "lowercase")]
 pub enum KeyType {
-    /// The bytes as they are, UTF-8 or not.
+    /// The text's bytes, in UTF-8.
     #[default]
     String,
     /// A signed 32-bit integer.
     Int32,
     /// A 64-bit integer, signed or unsigned.
     Int64,
-    /// Bytes written as hex digits. A leading `0x`, and dashes or colons between bytes, are ignored.
+    /// Bytes written as hex digits. A leading `0x`, and regular dashes or colons, are ignored.
     Hex,
 }
 
@@ -49,11 +47,10 @@ impl KeyType {
     /// The keys that `texts` spell, or the index of the first that spells none.
     pub(super) fn parse_all(self, texts: &[&[u8]]) -> Result<KeyBuffer, usize> {
         match self {
-            Self::String => byte_keys(texts, |text, key| {
-                key.extend_from_slice(text);
-                Some(())
-            }),
-            Self::Hex => byte_keys(texts, decode_hex),
+            Self::String => Ok(KeyBuffer::write_each(texts.iter(), |text, key| {
+                key.extend_from_slice(text)
+            })),
+            Self::Hex => hex::decode_all(texts),
             Self::Int32 => int_keys(texts, |text| btoi::<i32>(text).ok().map(|key| key as u64)),
             Self::Int64 => int_keys(texts, |text| {
                 let signed = btoi::<i64>(text).map(|key| key as u64);
@@ -70,42 +67,44 @@ impl KeyType {
             Self::Int64 => "plain digits that fit 64 bits",
             Self::Hex => "an even number of hex digits",
         };
-        anyhow!(
-            "{} is not a key of type {self} ({expected}); check --key-type, and give --column if \
-             the file has a header",
-            excerpt(text)
-        )
+        let is_key = |text: &[u8]| self.parse_all(&[text]).is_ok();
+        let trimmed = text.trim_ascii();
+        let first_field_end = trimmed.iter().position(|byte| b":,;| \t".contains(byte));
+        let fix = match first_field_end.filter(|&end| is_key(&trimmed[..end])) {
+            _ if trimmed.contains(&b'#') => "skip comments with --comments '#'".to_owned(),
+            Some(end) if trimmed[end] == b' ' => {
+                "if it is several fields, take the first with --field 1".to_owned()
+            }
+            Some(end) => format!(
+                "if it is several fields, take the first with --field 1 --delimiter {}",
+                Delimiter(trimmed[end])
+            ),
+            None => "check --key-type, and give --column if the file has a header".to_owned(),
+        };
+        let text = excerpt(text);
+        anyhow!("{text} is not a key of type {self} ({expected}); {fix}")
     }
 }
 
 fn int_keys(texts: &[&[u8]], parse: impl Fn(&[u8]) -> Option<u64>) -> Result<KeyBuffer, usize> {
     let mut keys = Vec::with_capacity(texts.len());
     for text in texts {
-        keys.push(parse(text.trim_ascii()).ok_or(keys.len())?);
+        let text = text.trim_ascii();
+        let key = parse(text).or_else(|| parse(whole_part(text)?));
+        keys.push(key.ok_or(keys.len())?);
     }
     Ok(KeyBuffer::Ints(keys))
 }
 
-fn byte_keys(
-    texts: &[&[u8]],
-    append: impl Fn(&[u8], &mut Vec<u8>) -> Option<()>,
-) -> Result<KeyBuffer, usize> {
-    let (mut bytes, mut ends) = (Vec::new(), Vec::with_capacity(texts.len()));
-    for text in texts {
-        append(text, &mut bytes).ok_or(ends.len())?;
-        ends.push(bytes.len());
-    }
-    Ok(KeyBuffer::Bytes { bytes, ends })
-}
-
-fn decode_hex(text: &[u8], out: &mut Vec<u8>) -> Option<()> {
-    let ([b'0', b'x' | b'X', digits @ ..] | digits) = text.trim_ascii();
-    for group in digits.split(|byte| matches!(byte, b'-' | b':')) {
-        let start = out.len();
-        out.resize(start + (group.len() / 2).max(1), 0);
-        hex::decode_to_slice(group, &mut out[start..]).ok()?;
-    }
-    Some(())
+/// The `1001` of `1001.0`, as pandas writes integers in a column that has gaps.
+fn whole_part(text: &[u8]) -> Option<&[u8]> {
+    let point = text.iter().position(|byte| *byte == b'.')?;
+    let (whole, zeros) = (&text[..point], &text[point + 1..]);
+    let size = btoi::<i64>(whole).ok()?.unsigned_abs();
+    // From 2^53 on, a float has lost its last digits.
+    let is_exact = size < 1 << f64::MANTISSA_DIGITS;
+    let may_be_thousands = zeros.len() == 3 && (1..1000).contains(&size);
+    (zeros.iter().all(|byte| *byte == b'0') && is_exact && !may_be_thousands).then_some(whole)
 }
 
 impl Display for KeyType {
@@ -128,33 +127,6 @@ impl TryFrom<String> for KeyType {
     fn try_from(name: String) -> Result<Self, UnknownName> {
         name.parse()
     }
-}
-
-/// Reads an ISO 8601 date or time (UTC unless it has an offset), or Unix time.
-pub(super) fn time(text: &[u8]) -> Result<Duration> {
-    let read = |text: &str| {
-        if let Ok(number) = text.parse::<f64>() {
-            // 1e11 seconds is the year 5138, so a larger number counts milli-, micro- or nanoseconds.
-            let units = [1.0, 1e3, 1e6, 1e9].map(|per_second| number / per_second);
-            let seconds = units.into_iter().find(|seconds| *seconds < 1e11)?;
-            return Duration::try_from_secs_f64(seconds).ok();
-        }
-        let time = text.parse::<DateTime<Utc>>().ok().or_else(|| {
-            let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, "00:00"));
-            let (date, time) = (date.parse::<NaiveDate>(), time.parse::<NaiveTime>());
-            Some(date.ok()?.and_time(time.ok()?).and_utc())
-        })?;
-        SystemTime::from(time)
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .ok()
-    };
-    let time = str::from_utf8(text.trim_ascii()).ok().and_then(read);
-    time.ok_or_else(|| {
-        anyhow!(
-            "{} is not a time since 1970; write it as 2026-03-01T12:00:00Z or in Unix seconds",
-            excerpt(text)
-        )
-    })
 }
 
 /// The start of a user's text, quoted and escaped for an error message.

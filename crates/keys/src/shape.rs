@@ -136,7 +136,7 @@ fn write_uuid(unique: u64, out: &mut Vec<u8>) {
     uuid[8] = 0x80 | (uuid[8] & 0x3f);
 
     let mut digits = [0; 32];
-    hex::encode_to_slice(uuid, &mut digits).expect("16 bytes are 32 digits");
+    const_hex::encode_to_slice(uuid, &mut digits).expect("16 bytes are 32 digits");
     for group in [0..8, 8..12, 12..16, 16..20] {
         out.extend_from_slice(&digits[group]);
         out.push(b'-');

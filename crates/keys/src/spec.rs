@@ -1,6 +1,7 @@
 //! A spec's `keys = ...` value.
 
 use std::fmt::{self, Display};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,7 +9,10 @@ use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
-use super::{Delimiter, KeyFile, KeyShape, KeySource, KeyType, LoadedKeys, Trace};
+use super::{
+    CommentMarker, Delimiter, KeyFile, KeyShape, KeySource, KeyType, LoadedKeys, TextEncoding,
+    TimeColumn, TimeUnit, Trace,
+};
 
 /// `"random"`, another [`KeyShape`], or `{ file = "keys.txt", ... }`. It displays as a row's `keys`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,17 +29,24 @@ pub struct FileSpec {
     #[serde(default, alias = "key-type")]
     pub key_type: KeyType,
     pub column: Option<String>,
+    pub field: Option<NonZeroUsize>,
     pub delimiter: Option<Delimiter>,
     #[serde(default)]
     pub lines: bool,
     #[serde(default)]
+    pub raw: bool,
+    #[serde(default)]
     pub trim: bool,
+    pub comments: Option<CommentMarker>,
+    pub encoding: Option<TextEncoding>,
     /// Keys to probe with, read with the same settings as `file`.
     #[serde(alias = "absent-keys")]
     pub absent_keys: Option<PathBuf>,
     /// The column that dates each row of a trace.
     #[serde(alias = "time-column")]
     pub time_column: Option<String>,
+    #[serde(alias = "time-unit")]
+    pub time_unit: Option<TimeUnit>,
 }
 
 impl Default for KeySpec {
@@ -62,7 +73,12 @@ impl FileSpec {
     /// Reads the file, relative to `spec_dir`, in its own order.
     pub fn trace(&self, spec_dir: &Path) -> Result<Trace> {
         let file = self.key_file(spec_dir.join(&self.file));
-        Trace::load(&file, self.time_column.as_deref())
+        let unit = self.time_unit;
+        let times = self
+            .time_column
+            .as_deref()
+            .map(|name| TimeColumn { name, unit });
+        Trace::load(&file, times)
     }
 
     fn key_file(&self, path: PathBuf) -> KeyFile {
@@ -70,9 +86,13 @@ impl FileSpec {
             path,
             key_type: self.key_type,
             column: self.column.clone(),
+            field: self.field,
             delimiter: self.delimiter,
             lines: self.lines,
+            raw: self.raw,
             trim: self.trim,
+            comments: self.comments.clone(),
+            encoding: self.encoding,
         }
     }
 }
@@ -86,6 +106,9 @@ impl Display for KeySpec {
         write!(f, "{}", spec.file.display())?;
         if let Some(column) = &spec.column {
             write!(f, ":{column}")?;
+        }
+        if let Some(field) = spec.field {
+            write!(f, ":{field}")?;
         }
         if spec.key_type != KeyType::default() {
             write!(f, " as {}", spec.key_type)?;

@@ -1,221 +1,278 @@
-//! Takes keys from one column of a table with a header.
+//! Takes keys from one column of a table: by its name in a header, or by its position.
 //!
-//! The CSV parser is fed from [`lines`], so tables share its line endings, limits and line
-//! numbers. The csv crate's own reader lets an unclosed quote silently swallow the rest of a file.
+//! Tables are read through [`lines`], so they share its line endings, limits and line numbers.
 
 use std::io::Read;
+use std::num::NonZeroUsize;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::ByteRecord;
-use csv_core::ReadRecordResult;
 
 use super::file::Records;
-use super::parse::{self, excerpt};
-use super::{Delimiter, KeyFile, MAX_LINE_BYTES, lines};
+use super::header::{HeaderSearch, is_named};
+use super::parse::excerpt;
+use super::rows::{HeldLines, Row, RowReader};
+use super::screen::refuse_comments;
+use super::{Delimiter, KeyFile, lines};
 
-/// Which columns of a table to read.
-#[derive(Clone, Copy)]
-pub(super) struct Selection<'a> {
-    pub delimiter: Delimiter,
-    pub key_column: &'a str,
-    pub time_column: Option<&'a str>,
-}
+/// A header is looked for in this many lines, so that a misspelt name fails at once.
+const HEADER_SEARCH_LINES: usize = 100;
 
-pub(super) fn read(
+/// Reads the column that the header names `key_column`.
+pub(super) fn read_column(
     file: &KeyFile,
     text: impl Read,
-    selection: Selection,
+    key_column: &str,
+    time_column: Option<&str>,
     mut emit: impl FnMut(&Records) -> Result<()>,
 ) -> Result<()> {
-    let mut row = RowParser::new(selection.delimiter);
-    let mut header = None;
-    let mut keys = ByteRecord::new();
+    let delimiters = match file.delimiter {
+        Some(given) => vec![given],
+        None => Vec::from_iter(file.usual_delimiter().into_iter().chain(Delimiter::COMMON)),
+    };
+    let mut search = HeaderSearch::new(key_column, delimiters);
+    let mut opening = HeldLines::default();
+    let mut column = ColumnReader {
+        file,
+        key_column,
+        time_column,
+        header_line: 0,
+        header: None,
+        cells: TakenCells::default(),
+    };
+    // The header's line tells the delimiter, but the header may start on an earlier one.
+    let start = |search: &HeaderSearch, opening: &HeldLines, column: &mut ColumnReader| {
+        let found = search
+            .found
+            .ok_or_else(|| no_header(file, key_column, opening))?;
+        column.header_line = opening.numbers[found.offset];
+        let mut rows = RowReader::new(file, found.delimiter);
+        for (line, number) in opening.iter() {
+            rows.feed(line, number, &mut |row| column.take(row))?;
+        }
+        anyhow::Ok(rows)
+    };
+
+    let mut rows: Option<RowReader> = None;
     lines::read(file, text, |lines| {
-        keys.clear();
-        let mut records = Records::default();
-        for (line, &number) in lines.texts.iter().zip(&lines.line_numbers) {
-            let place = row.place_of(number);
-            let at_line = || file.at_line(place);
-            if !row.feed(line, number).with_context(at_line)? || row.is_blank_from(0) {
+        for (line, number) in lines.numbered() {
+            if let Some(rows) = &mut rows {
+                rows.feed(line, number, &mut |row| column.take(row))?;
                 continue;
             }
-            let Some(header) = &header else {
-                header = Some(Header::new(&row, line, selection).with_context(at_line)?);
-                continue;
-            };
-            let key = header.key_of(&row).with_context(at_line)?;
-            if file.is_blank(key) {
-                continue;
-            }
-            keys.push_field(key);
-            records.line_numbers.push(place);
-            if let Some(index) = header.time_index {
-                records
-                    .times
-                    .push(parse::time(row.cell(index)).with_context(at_line)?);
+            let index = opening.numbers.len();
+            opening.push(line, number);
+            if search.settled_by(line, index) || index + 1 == HEADER_SEARCH_LINES {
+                rows = Some(start(&search, &opening, &mut column)?);
             }
         }
-        records.texts.extend(&keys);
-        emit(&records)
+        column.cells.flush(&mut emit)
     })?;
-    match row.open_since {
-        Some(line) => bail!("{}: {UNCLOSED_QUOTE}", file.at_line(line)),
-        None => Ok(()),
+    if opening.numbers.is_empty() {
+        return Ok(());
+    }
+    let mut rows = rows.map_or_else(|| start(&search, &opening, &mut column), Ok)?;
+    rows.finish(&mut |row| column.take(row))?;
+    ensure!(
+        column.header.is_some(),
+        no_header(file, key_column, &opening)
+    );
+    column.cells.flush(&mut emit)
+}
+
+fn no_header(file: &KeyFile, column: &str, opening: &HeldLines) -> anyhow::Error {
+    let width = |line: &[u8]| {
+        Delimiter::COMMON
+            .map(|it| it.cells(line).len())
+            .into_iter()
+            .max()
+    };
+    let mut lines = opening.iter();
+    let first_row = lines.find(|(line, _)| width(line) > Some(1) && !line.starts_with(b"sep="));
+    let (line, number) = first_row.or(opening.iter().next()).unwrap_or_default();
+    let flag = if str::from_utf8(line).is_ok() {
+        "--delimiter"
+    } else {
+        "--encoding"
+    };
+    anyhow!(
+        "{}: no column {column:?} in {}, or in the lines near it; check the name and {flag}, or \
+         give --field N if there is no header",
+        file.at_line(number),
+        excerpt(line)
+    )
+}
+
+/// Reads one field of each row. With no delimiter, white space separates the fields.
+pub(super) fn read_field(
+    file: &KeyFile,
+    text: impl Read,
+    field: NonZeroUsize,
+    mut emit: impl FnMut(&Records) -> Result<()>,
+) -> Result<()> {
+    let delimiter = file.field_delimiter();
+    let mut rows = delimiter.map(|delimiter| RowReader::new(file, delimiter));
+    let mut cells = TakenCells::default();
+    let take = |cells: &mut TakenCells, key: Option<&[u8]>, line| {
+        let key = key.with_context(|| {
+            let split_at = delimiter.map_or("white space".to_owned(), |it| it.to_string());
+            let place = file.at_line(line);
+            format!("{place}: no field {field} when split at {split_at}; check --delimiter")
+        })?;
+        cells.push_key(file, key, line).map(drop)
+    };
+    let index = field.get() - 1;
+    lines::read(file, text, |lines| {
+        if !file.raw {
+            refuse_comments(file, lines)?;
+        }
+        for (line, number) in lines.numbered() {
+            let mut words = line
+                .split(u8::is_ascii_whitespace)
+                .filter(|it| !it.is_empty());
+            match &mut rows {
+                None => take(&mut cells, words.nth(index), number)?,
+                Some(rows) => rows.feed(line, number, &mut |row| {
+                    take(&mut cells, row.cells.get(index), row.first_line)
+                })?,
+            }
+        }
+        cells.flush(&mut emit)
+    })?;
+    if let Some(rows) = &mut rows {
+        rows.finish(&mut |row| take(&mut cells, row.cells.get(index), row.first_line))?;
+    }
+    cells.flush(&mut emit)
+}
+
+/// The cells taken from the rows since the last batch.
+#[derive(Default)]
+struct TakenCells {
+    keys: ByteRecord,
+    times: ByteRecord,
+    line_numbers: Vec<u64>,
+}
+
+impl TakenCells {
+    /// Whether `key` was taken, which an empty cell is not.
+    fn push_key(&mut self, file: &KeyFile, key: &[u8], line: u64) -> Result<bool> {
+        if file.is_blank(key) {
+            return Ok(false);
+        }
+        ensure!(
+            !key.contains(&b'\n'),
+            "{}: the key {} spans lines; remove the line break, or close the quote",
+            file.at_line(line),
+            excerpt(key)
+        );
+        self.keys.push_field(key);
+        self.line_numbers.push(line);
+        Ok(true)
+    }
+
+    fn flush(&mut self, emit: &mut impl FnMut(&Records) -> Result<()>) -> Result<()> {
+        emit(&Records {
+            texts: self.keys.iter().collect(),
+            span: self.keys.as_slice(),
+            line_numbers: std::mem::take(&mut self.line_numbers),
+            times: self.times.iter().collect(),
+        })?;
+        self.keys.clear();
+        self.times.clear();
+        Ok(())
     }
 }
 
-const UNCLOSED_QUOTE: &str =
-    "a quote is opened and not closed; close it, or quote the whole cell and double the quote";
+/// Passes over the rows above the header, and takes cells from those below it.
+struct ColumnReader<'a> {
+    file: &'a KeyFile,
+    key_column: &'a str,
+    time_column: Option<&'a str>,
+    header_line: u64,
+    header: Option<Header>,
+    cells: TakenCells,
+}
+
+impl ColumnReader<'_> {
+    fn take(&mut self, row: &Row) -> Result<()> {
+        let at_line = || self.file.at_line(row.first_line);
+        let Some(header) = &self.header else {
+            let has_column = row.cells.iter().any(|it| is_named(it, self.key_column));
+            if has_column && row.last_line >= self.header_line {
+                let header = Header::new(&row.cells, self.key_column, self.time_column);
+                self.header = Some(header.with_context(at_line)?);
+            }
+            return Ok(());
+        };
+        // Tables joined with `cat` repeat their header.
+        let repeats_header = header.names.len() > 1 && row.cells == header.names;
+        if repeats_header || filled_width(&row.cells) == 0 {
+            return Ok(());
+        }
+        let key = header.key_of(&row.cells).with_context(at_line)?;
+        if self.cells.push_key(self.file, key, row.first_line)?
+            && let Some(index) = header.time_index
+        {
+            self.cells
+                .times
+                .push_field(row.cells.get(index).unwrap_or_default());
+        }
+        Ok(())
+    }
+}
 
 struct Header {
-    columns: usize,
+    names: ByteRecord,
     /// The columns up to the last that has a name.
     named_columns: usize,
     key_index: usize,
     time_index: Option<usize>,
-    /// `id, name` pads its cells as it pads its header. Elsewhere a space belongs to the key.
+    /// `id, name` pads its cells as it pads its header.
     padded: bool,
 }
 
 impl Header {
-    fn new(row: &RowParser, line: &[u8], selection: Selection) -> Result<Self> {
-        let names = (0..row.cells).map(|index| String::from_utf8_lossy(row.cell(index)));
-        let names: Vec<_> = names.collect();
+    fn new(names: &ByteRecord, key_column: &str, time_column: Option<&str>) -> Result<Self> {
         let find = |wanted: &str| {
-            let fold = |name: &str| name.trim().to_lowercase();
             let mut found = Vec::from_iter(0..names.len());
-            found.retain(|&index| fold(&names[index]) == fold(wanted));
-            if found.len() > 1 && names.iter().any(|name| name == wanted) {
-                found.retain(|&index| names[index] == wanted);
+            found.retain(|&index| is_named(&names[index], wanted));
+            if found.len() > 1 && names.iter().any(|name| name == wanted.as_bytes()) {
+                found.retain(|&index| &names[index] == wanted.as_bytes());
             }
+            let all = excerpt(&Vec::from_iter(names).join(&b','));
             match found[..] {
                 [index] => Ok(index),
-                [] => bail!(
-                    "no column {wanted:?} in the header {}, split at {:?}; check the name and \
-                     --delimiter, and remove any title above the header",
-                    excerpt(line),
-                    char::from(selection.delimiter.byte())
-                ),
-                _ => bail!(
-                    "several columns are named {wanted:?} in {}; rename one",
-                    excerpt(line)
-                ),
+                [] => bail!("no column {wanted:?} in the header {all}"),
+                _ => bail!("several columns are named {wanted:?} in {all}; rename one"),
             }
         };
-        let last_named = names.iter().rposition(|name| !name.trim().is_empty());
+        let later_names = || names.iter().skip(1);
         Ok(Self {
-            columns: names.len(),
-            named_columns: last_named.map_or(0, |index| index + 1),
-            key_index: find(selection.key_column)?,
-            time_index: selection.time_column.map(find).transpose()?,
-            padded: names[1..].iter().any(|name| name.starts_with(' '))
-                && names[1..].iter().all(|name| name.trim_ascii() != name),
+            names: names.clone(),
+            named_columns: filled_width(names),
+            key_index: find(key_column)?,
+            time_index: time_column.map(find).transpose()?,
+            padded: later_names().any(|name| name.starts_with(b" "))
+                && later_names().all(|name| name.trim_ascii() != name),
         })
     }
 
-    fn key_of<'a>(&self, row: &'a RowParser) -> Result<&'a [u8]> {
+    fn key_of<'a>(&self, cells: &'a ByteRecord) -> Result<&'a [u8]> {
         // A missing or stray delimiter shifts the columns, and would give the wrong cell as the key.
         ensure!(
-            row.cells >= self.named_columns && row.is_blank_from(self.columns),
+            cells.len() >= self.named_columns && filled_width(cells) <= self.names.len(),
             "the row has {} cells but the header has {}; quote any cell that holds the delimiter, \
-             and remove notes and totals",
-            row.cells,
-            self.columns
+             remove notes and totals, or skip comments with --comments",
+            cells.len(),
+            self.names.len()
         );
-        let key = row.cell(self.key_index);
-        ensure!(
-            !key.contains(&b'\n'),
-            "the key {} spans lines; remove the line break, or close the quote",
-            excerpt(key)
-        );
-        if !self.padded {
-            return Ok(key);
-        }
-        // After a space the parser takes a quote as text, which may or may not be what was meant.
-        ensure!(
-            !(key.starts_with(b" ") && key.trim_ascii().starts_with(b"\"")),
-            "the cell {} has a space before its opening quote; remove the space",
-            excerpt(key)
-        );
-        Ok(key.trim_ascii())
+        let key = cells.get(self.key_index).unwrap_or_default();
+        Ok(if self.padded { key.trim_ascii() } else { key })
     }
 }
 
-/// Gathers lines into a row. A row spans lines when a quoted cell does.
-struct RowParser {
-    csv: csv_core::Reader,
-    bytes: Vec<u8>,
-    byte_count: usize,
-    ends: Vec<usize>,
-    cells: usize,
-    /// The line on which an unfinished row began.
-    open_since: Option<u64>,
-}
-
-impl RowParser {
-    fn new(delimiter: Delimiter) -> Self {
-        Self {
-            csv: csv_core::ReaderBuilder::new()
-                .delimiter(delimiter.byte())
-                .build(),
-            bytes: vec![0; 1024],
-            byte_count: 0,
-            ends: vec![0; 32],
-            cells: 0,
-            open_since: None,
-        }
-    }
-
-    /// The first line of the row that line `number` belongs to.
-    fn place_of(&self, number: u64) -> u64 {
-        self.open_since.unwrap_or(number)
-    }
-
-    /// Whether `line` completes a row.
-    fn feed(&mut self, line: &[u8], number: u64) -> Result<bool> {
-        if self.open_since.is_none() {
-            (self.byte_count, self.cells) = (0, 0);
-        }
-        ensure!(
-            self.byte_count + self.cells <= MAX_LINE_BYTES,
-            UNCLOSED_QUOTE
-        );
-        self.consume(line);
-        let complete = self.consume(b"\n");
-        self.open_since = (!complete).then(|| self.place_of(number));
-        Ok(complete)
-    }
-
-    fn consume(&mut self, mut input: &[u8]) -> bool {
-        // Empty input would tell the parser that the file has ended.
-        while !input.is_empty() {
-            let (bytes, ends) = (
-                &mut self.bytes[self.byte_count..],
-                &mut self.ends[self.cells..],
-            );
-            let (outcome, read, written, ended) = self.csv.read_record(input, bytes, ends);
-            input = &input[read..];
-            self.byte_count += written;
-            self.cells += ended;
-            match outcome {
-                ReadRecordResult::OutputFull => self.bytes.resize(self.bytes.len() * 2, 0),
-                ReadRecordResult::OutputEndsFull => self.ends.resize(self.ends.len() * 2, 0),
-                ReadRecordResult::InputEmpty => {}
-                ReadRecordResult::Record | ReadRecordResult::End => return true,
-            }
-        }
-        false
-    }
-
-    /// Empty past the end of the row.
-    fn cell(&self, index: usize) -> &[u8] {
-        if index >= self.cells {
-            return &[];
-        }
-        &self.bytes[super::buffer::span(&self.ends, index)]
-    }
-
-    fn is_blank_from(&self, first: usize) -> bool {
-        (first..self.cells).all(|index| self.cell(index).trim_ascii().is_empty())
-    }
+/// The cells up to the last that is not blank.
+fn filled_width(cells: &ByteRecord) -> usize {
+    let last = cells.iter().rposition(|it| !it.trim_ascii().is_empty());
+    last.map_or(0, |index| index + 1)
 }

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{KeyBuffer, KeyFile, KeyType};
+use super::{KeyBuffer, KeyFile, KeyType, TimeUnit, time};
 use bloomlab::Keys;
 
 /// A stream of requests, repeats included.
@@ -21,19 +21,29 @@ pub struct Trace {
     pub times: Option<Vec<Duration>>,
 }
 
+/// The column that dates each row of a trace.
+#[derive(Clone, Copy, Debug)]
+pub struct TimeColumn<'a> {
+    pub name: &'a str,
+    pub unit: Option<TimeUnit>,
+}
+
 impl Trace {
-    pub fn load(file: &KeyFile, time_column: Option<&str>) -> Result<Self> {
+    pub fn load(file: &KeyFile, time_column: Option<TimeColumn>) -> Result<Self> {
         let mut distinct = DistinctKeys::new(file.key_type);
-        let (mut requests, mut times) = (Vec::new(), Vec::new());
-        file.stream_with_times(file.open()?, time_column, |batch| {
-            times.extend_from_slice(batch.times);
+        let mut requests = Vec::new();
+        let (mut times, mut line_numbers) = (csv::ByteRecord::new(), Vec::new());
+        file.stream_with_times(file.open()?, time_column.map(|it| it.name), |batch| {
+            times.extend(batch.times);
+            line_numbers.extend(&batch.line_numbers[..batch.times.len()]);
             distinct.add(batch.keys, |index| requests.push(index))
         })?;
         ensure!(!requests.is_empty(), "{file} holds no keys");
+        let times = time_column.map(|it| time::read_column(file, &times, &line_numbers, it.unit));
         Ok(Self {
             keys: distinct.into_keys(),
             requests,
-            times: time_column.map(|_| times),
+            times: times.transpose()?,
         })
     }
 }
