@@ -150,6 +150,32 @@ fn query_answers_a_slow_pipe_and_ends_quietly_on_a_closed_one() {
 }
 
 #[test]
+fn each_line_is_answered_before_the_next_arrives() {
+    let folder = Folder::new();
+    folder.write("keys", "7\n8\n");
+    for (key_type, flags, header) in [
+        ("string", "", ""),
+        ("int64", "", ""),
+        ("string", "--column id", "id\n"),
+    ] {
+        folder.run(&format!("build keys -o f --key-type {key_type}"));
+        let mut command = folder.command(&format!("query f - {flags}"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut query = command.spawn().unwrap();
+        let mut keys = query.stdin.take().unwrap();
+        let mut answers = BufReader::new(query.stdout.take().unwrap()).lines();
+        keys.write_all(header.as_bytes()).unwrap();
+        // The first line is shorter than a byte-order mark, which the reader must not wait for.
+        for key in ["7", "8", "7"] {
+            keys.write_all(format!("{key}\n").as_bytes()).unwrap();
+            assert_eq!(answers.next().unwrap().unwrap(), key);
+        }
+        drop(keys);
+        assert!(query.wait().unwrap().success());
+    }
+}
+
+#[test]
 fn query_keeps_answering_from_the_filter_that_it_opened() {
     let folder = Folder::new();
     folder.write_keys("keys", users(0..50_000));

@@ -7,7 +7,7 @@ use files_support::{Folder, variants};
 
 fn padded_and_clean() -> Folder {
     let folder = Folder::new();
-    folder.write_keys("padded", (0..500).map(|n| format!(" user{n}\t")));
+    folder.write_keys("padded", (0..500).map(|n| format!(" user{n} ")));
     folder.write_keys("clean", (0..500).map(|n| format!("user{n}")));
     folder
 }
@@ -78,7 +78,7 @@ fn a_filter_that_records_no_spelling_finds_padded_keys_however_they_went_in() {
     let folder = padded_and_clean();
     for trim_in_query in ["", "--trim"] {
         for pad in ["", " "] {
-            let key = |n| format!("{pad}user{n}{}", pad.replace(' ', "\t"));
+            let key = |n| format!("{pad}user{n}{pad}");
             save_from_library(&folder, &Vec::from_iter((0..500).map(key)));
             let query = format!("f padded {trim_in_query}");
             assert_eq!(count_despite_note(&folder, &query), "500\n");

@@ -58,9 +58,9 @@ impl ParquetColumn {
                 None if chunk.num_values() as u64 == nulls.unwrap_or(0) => {}
                 None => bail!(
                     "{} has no filter in row group {row_group}, so no key can be ruled out. Writers \
-                     add filters only when asked, and even then Spark leaves them out where a \
-                     dictionary holds every value, and DuckDB where none does; build a filter \
-                     from the column's values instead",
+                     add filters only when asked, and even then Spark and DuckDB leave them out of \
+                     some columns (see docs/interop.md); build a filter from the column's values \
+                     instead",
                     self.title
                 ),
             }
