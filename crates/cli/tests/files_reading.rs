@@ -12,12 +12,6 @@ fn padded_and_clean() -> Folder {
     folder
 }
 
-/// As `Folder::count`, for a query that may print a note about spaces.
-fn count_despite_note(folder: &Folder, query: &str) -> String {
-    let output = folder.command(&format!("query {query} --count")).output();
-    String::from_utf8(output.unwrap().stdout).unwrap()
-}
-
 /// Saves a filter as a program does, with no spelling, in format version 1.
 fn save_from_library<K: bloomlab::Key>(folder: &Folder, keys: &[K]) {
     let mut filter = BlockedBloom::new(1000, 1e-6).unwrap();
@@ -62,31 +56,24 @@ fn like_and_merge_follow_trim() {
 #[test]
 fn trim_in_a_query_does_not_lose_keys_that_went_in_padded() {
     let folder = padded_and_clean();
-    assert!(
-        folder
-            .command("build padded -o f")
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    folder.run("build padded -o f --lines");
     assert_eq!(folder.count("f padded --trim"), 500);
 }
 
 #[test]
 fn a_filter_that_records_no_spelling_finds_padded_keys_however_they_went_in() {
     let folder = padded_and_clean();
-    for trim_in_query in ["", "--trim"] {
+    for flag in ["--lines", "--trim"] {
         for pad in ["", " "] {
             let key = |n| format!("{pad}user{n}{pad}");
             save_from_library(&folder, &Vec::from_iter((0..500).map(key)));
-            let query = format!("f padded {trim_in_query}");
-            assert_eq!(count_despite_note(&folder, &query), "500\n");
+            let query = format!("f padded {flag}");
+            assert_eq!(folder.count(&query), 500);
         }
     }
     folder.run("build padded -o f --trim --format guava");
-    let query = "f padded --format guava --key-type string";
-    assert_eq!(count_despite_note(&folder, query), "500\n");
+    let query = "f padded --format guava --key-type string --lines";
+    assert_eq!(folder.count(query), 500);
 }
 
 #[test]
