@@ -2,7 +2,7 @@
 //! another encoding. Such keys would go in without complaint, and the real ones would be absent.
 
 use anyhow::{Result, bail};
-use memchr::memchr;
+use memchr::{memchr, memchr2, memmem};
 
 use super::file::Records;
 use super::parse::excerpt;
@@ -35,17 +35,14 @@ impl<'a> Screen<'a> {
     /// Each check first scans the whole batch at once, and looks at single keys only on a match.
     pub fn check(&mut self, keys: &Records) -> Result<()> {
         let file = self.file;
-        if simdutf8::basic::from_utf8(keys.span).is_err()
-            && let Some((key, line)) = keys.find(|key| str::from_utf8(key).is_err())
-        {
-            let fix = "name the file's encoding, as in --encoding windows-1252";
-            return refuse(file, key, line, "is not UTF-8", fix);
+        if !keys.span.is_ascii() {
+            refuse_odd_characters(file, keys)?;
         }
         refuse_comments(file, keys)?;
         let is_space = |byte: &u8| matches!(byte, b' ' | b'\t');
         let is_padded = |key: &[u8]| is_space(&key[0]) || is_space(&key[key.len() - 1]);
         if !file.trim
-            && memchr::memchr2(b' ', b'\t', keys.span).is_some()
+            && memchr2(b' ', b'\t', keys.span).is_some()
             && let Some((key, line)) = keys.find(is_padded)
         {
             return refuse(
@@ -125,6 +122,31 @@ impl<'a> Screen<'a> {
             None => Ok(()),
         }
     }
+}
+
+fn refuse_odd_characters(file: &KeyFile, keys: &Records) -> Result<()> {
+    if simdutf8::basic::from_utf8(keys.span).is_err()
+        && let Some((key, line)) = keys.find(|key| str::from_utf8(key).is_err())
+    {
+        let fix = "name the file's encoding, as in --encoding windows-1252";
+        return refuse(file, key, line, "is not UTF-8", fix);
+    }
+    // Copying from a web page leaves these, and `--trim` drops only ASCII.
+    for space in ["\u{a0}", "\u{200b}"].map(str::as_bytes) {
+        let is_padded = |key: &[u8]| key.starts_with(space) || key.ends_with(space);
+        if memmem::find(keys.span, space).is_some()
+            && let Some((key, line)) = keys.find(|key| is_padded(key.trim_ascii()))
+        {
+            return refuse(
+                file,
+                key,
+                line,
+                "has an invisible space around it",
+                "remove it",
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Refuses `# note` and, among whole lines, `key # note`. `#tag` and `page#top` pass.

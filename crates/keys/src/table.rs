@@ -205,8 +205,8 @@ impl ColumnReader<'_> {
             return Ok(());
         };
         // Tables joined with `cat` repeat their header.
-        let repeats_header = header.names.len() > 1 && row.cells == header.names;
-        if repeats_header || filled_width(&row.cells) == 0 {
+        let repeats_header = row.cells.as_slice() == header.names.as_slice() && row.cells.len() > 1;
+        if repeats_header || row.cells.as_slice().trim_ascii().is_empty() {
             return Ok(());
         }
         let key = header.key_of(&row.cells).with_context(at_line)?;
@@ -260,7 +260,8 @@ impl Header {
     fn key_of<'a>(&self, cells: &'a ByteRecord) -> Result<&'a [u8]> {
         // A missing or stray delimiter shifts the columns, and would give the wrong cell as the key.
         ensure!(
-            cells.len() >= self.named_columns && filled_width(cells) <= self.names.len(),
+            (self.named_columns..=self.names.len()).contains(&cells.len())
+                || (cells.len() > self.names.len() && filled_width(cells) <= self.names.len()),
             "the row has {} cells but the header has {}; quote any cell that holds the delimiter, \
              remove notes and totals, or skip comments with --comments",
             cells.len(),

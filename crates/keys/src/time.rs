@@ -1,12 +1,12 @@
 //! Reads a trace's column of times.
 //!
-//! One number can be several times: 20260301 is a date, or seconds in August 1970. So the whole
-//! column decides how its numbers are read.
+//! One cell can be several times: 20260301 is a date or seconds in August 1970, and 01/03/2026 is
+//! in March or January. So the whole column decides how its cells are read.
 
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use serde::Deserialize;
 
 use super::KeyFile;
@@ -55,8 +55,12 @@ pub(super) fn read_column(
             excerpt(&cells[index])
         );
     }
+    // One date such as 14/03/2026 shows the order for all.
+    let order = texts()
+        .filter(|text| number(text).is_none())
+        .find_map(order_shown_by);
     let read = |text: &str| match number(text) {
-        None => since_1970(written_date(text)?),
+        None => since_1970(written_date(text, order.unwrap_or_default())?),
         Some(_) if is_compact => since_1970(compact_date(text)?),
         Some(days) if unit == Some(TimeUnit::ExcelDays) => {
             // A spreadsheet keeps milliseconds, and the rest is rounding error.
@@ -72,8 +76,8 @@ pub(super) fn read_column(
     let times = texts().enumerate().map(|(index, text)| {
         read(text).with_context(|| {
             format!(
-                "{}: {} is not a time since 1970; write it as 2026-03-01T12:00:00Z or in Unix \
-                 seconds",
+                "{}: {} is not one clear time since 1970; write it as 2026-03-01T12:00:00Z or in \
+                 Unix seconds",
                 file.at_line(line_numbers[index]),
                 excerpt(&cells[index])
             )
@@ -95,20 +99,58 @@ fn compact_date(text: &str) -> Option<NaiveDateTime> {
     fits.then(|| NaiveDateTime::parse_from_str(&format!("{digits:0<14}"), "%Y%m%d%H%M%S").ok())?
 }
 
-/// A date that starts with its year, and perhaps a time. It is UTC unless it has an offset.
-fn written_date(text: &str) -> Option<NaiveDateTime> {
+const PLAIN_DATES: [&str; 8] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y%m%d",
+    "%d %B %Y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+];
+const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"];
+const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y"];
+const TIMES_OF_DAY: [&str; 5] = [
+    "%H:%M:%S%.f",
+    "%H:%M",
+    "%H%M%S%.f",
+    "%I:%M:%S %p",
+    "%I:%M %p",
+];
+
+/// [`DAY_FIRST`] or [`MONTH_FIRST`], if `text` is a date in only one of them.
+fn order_shown_by(text: &str) -> Option<&'static [&'static str]> {
+    match [DAY_FIRST, MONTH_FIRST].map(|order| leading_date(text, order).is_some()) {
+        [true, false] => Some(DAY_FIRST),
+        [false, true] => Some(MONTH_FIRST),
+        _ => None,
+    }
+}
+
+/// A date, and perhaps a time. It is UTC unless it has an offset.
+fn written_date(text: &str, order: &[&str]) -> Option<NaiveDateTime> {
     if let Ok(time) = text.parse::<DateTime<Utc>>() {
         return Some(time.naive_utc());
     }
-    let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, "00:00"));
-    let time = time.trim_suffix('Z');
-    let date = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"]
-        .into_iter()
-        .find_map(|format| NaiveDate::parse_from_str(date, format).ok())?;
-    let time = time
-        .parse()
-        .or_else(|_| NaiveTime::parse_from_str(time, "%H%M%S%.f"));
-    Some(date.and_time(time.ok()?))
+    let (date, rest) = leading_date(text, &PLAIN_DATES).or_else(|| leading_date(text, order))?;
+    if rest.is_empty() {
+        return Some(date.into());
+    }
+    let time = rest.strip_prefix(['T', ' '])?.trim_suffix('Z');
+    let mut times = TIMES_OF_DAY
+        .iter()
+        .map(|it| NaiveTime::parse_from_str(time, it));
+    Some(date.and_time(times.find_map(Result::ok)?))
+}
+
+/// The date at the start of `text`, and what follows it.
+fn leading_date<'a>(text: &'a str, formats: &[&str]) -> Option<(NaiveDate, &'a str)> {
+    let mut dates = formats
+        .iter()
+        .flat_map(|it| NaiveDate::parse_and_remainder(text, it));
+    // chrono takes a year of any length, and so finds the year 1 in 01/03/2026.
+    dates.find(|(date, _)| date.year() >= 1000)
 }
 
 fn since_1970(time: NaiveDateTime) -> Option<Duration> {

@@ -224,6 +224,7 @@ fn what_is_probably_not_a_key_is_refused_unless_lines_are_taken_as_they_are() {
         (b"a.example\n0.0.0.0 c.example\n", "line 2", "--field 2"),
         (b"tea\ncaf\xe9\n", "line 2", "--encoding windows-1252"),
         (b"a\nb \n", "line 2", "--trim"),
+        (b"a\nb\xc2\xa0\n", "line 2", "invisible"),
     ] {
         assert_fails(read(content, ""), &[line, flag, "--lines"]);
         let lines = content.split(|&it| it == b'\n').filter(|it| !it.is_empty());
@@ -371,6 +372,7 @@ fn times_are_read_as_dates_wherever_they_are_dates() {
     for first_two_of_march in [
         "2026-03-01|2026-03-02 00:00:00",
         "2026-03-01T02:00:00+02:00|2026/03/02 00:00",
+        "1 Mar 2026|2-March-2026 12:00 AM",
         "20260301|20260302.0",
         "2026030100|202603020000",
         "20260301000000|20260302T000000Z",
@@ -379,6 +381,10 @@ fn times_are_read_as_dates_wherever_they_are_dates() {
     ] {
         assert_eq!(seconds(first_two_of_march, ""), "1772323200|1772409600");
     }
+    for march_1_and_14 in ["01/03/2026|14.03.2026 00:00", "3/1/2026 0:00|3/14/2026"] {
+        assert_eq!(seconds(march_1_and_14, ""), "1772323200|1773446400");
+    }
+    assert_fails(seconds("14/03/2026|03/15/2026", ""), &["line 3"]);
     assert_eq!(seconds("0|46082|46083", ""), "0|46082|46083");
     assert_eq!(seconds("20260301", "time_unit = 'seconds'"), "20260301");
     for bad in ["20260231", "01/03/2026", "01/03/26", "1.77237E+09", ""] {
