@@ -56,7 +56,7 @@ impl<'a> Screen<'a> {
         if let Some(opening) = &mut self.opening {
             let fresh = keys.numbered().take(OPENING_KEYS - opening.len());
             opening.extend(fresh.map(|(text, line)| OpeningKey {
-                text: text.to_vec(),
+                text: text.trim_ascii().to_vec(),
                 line,
             }));
             if opening.len() == OPENING_KEYS {

@@ -65,6 +65,7 @@ fn line_endings_marks_and_blank_lines_are_not_part_of_a_key() {
         assert_eq!(read(content, ""), "a|b c");
     }
     assert_eq!(read(utf16("\u{feff}a\r\nb c\r\n"), ""), "a|b c");
+    assert_eq!(read(" a\t\n b\t\n", "trim = true"), "a|b");
     assert_fails(read("a\nb\0\n", ""), &["line 2: a zero byte"]);
 }
 
