@@ -66,23 +66,6 @@ fn last(first: u64, most: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
     Some(holding)
 }
 
-/// The unit of the third digit of `number`.
-fn third_digit(number: u64) -> u64 {
-    10u64.pow(number.max(1).ilog10().saturating_sub(2))
-}
-
-/// Rounds up to three digits, so that a size is still enough when it is typed as printed.
-pub fn round_up(bytes: u64) -> u64 {
-    bytes
-        .div_ceil(third_digit(bytes))
-        .saturating_mul(third_digit(bytes))
-}
-
-/// Rounds down to three digits.
-pub fn round_down(keys: u64) -> u64 {
-    keys - keys % third_digit(keys)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,12 +76,5 @@ mod tests {
         assert_eq!(lowest_rate(1e-9, |rate| rate >= 0.001), Some(0.001));
         assert_eq!(lowest_rate(1e-9, |_| true), Some(1e-9));
         assert_eq!(lowest_rate(1e-9, |rate| rate > 0.5), None);
-    }
-
-    #[test]
-    fn rounding_errs_on_the_safe_side() {
-        assert_eq!(round_up(171_052_672), 172_000_000);
-        assert_eq!(round_up(64), 64);
-        assert_eq!(round_down(55_699_999), 55_600_000);
     }
 }

@@ -1,5 +1,6 @@
 //! When nothing fits: each single change to the question after which something does.
 
+use bloomlab_keys::quantity::{round_down, round_up};
 use bloomlab_runner::registry::{Registry, Variant};
 use serde::Serialize;
 
@@ -45,13 +46,13 @@ pub fn relaxations(registry: &Registry, question: &Question) -> Vec<Relaxation> 
         changes.min_by(|a, b| a.change.severity().total_cmp(&b.change.severity()))
     };
 
-    let memory = mildest(&|it| bytes(question, it).map(fit::round_up).map(Change::Memory));
+    let memory = mildest(&|it| bytes(question, it).map(|it| Change::Memory(round_up(it, 3))));
     let fpr = mildest(&|it| shortlist::lowest_rate(question, it, 0.0).map(Change::Fpr));
     let n = mildest(&|variant| {
         let budget = question.memory?;
         let bytes = |n| bytes(&Change::N(n).applied_to(question), variant);
         let fits = |n| n < question.n && bytes(n).is_some_and(|bytes| bytes <= budget);
-        fit::most_keys(fits).map(fit::round_down).map(Change::N)
+        fit::most_keys(fits).map(|it| Change::N(round_down(it, 3)))
     });
 
     let smallest_after = |change: Change| {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bloomlab::{Error, Plan};
-use bloomlab_keys::quantity::{ByteSize, Rate};
+use bloomlab_keys::quantity::{ByteSize, Rate, round_up};
 use bloomlab_runner::registry::{Registry, Request, Variant};
 use serde::{Serialize, Serializer};
 
@@ -101,7 +101,7 @@ pub enum Reason {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let size = |bytes| ByteSize(fit::round_up(bytes));
+        let size = |bytes| ByteSize(round_up(bytes, 3));
         match *self {
             Self::Foreign => f.write_str("another system's format; take it to exchange files"),
             Self::Cannot(ref needs) => {

@@ -243,8 +243,34 @@ pub fn round(value: f64, digits: usize) -> f64 {
         .unwrap_or(value)
 }
 
-fn three_digits(value: f64) -> f64 {
-    round(value, 3)
+/// Rounds up to `digits` significant digits, so that a size is still enough when typed as printed.
+pub fn round_up(number: u64, digits: u32) -> u64 {
+    let unit = last_digit_unit(number, digits);
+    number.div_ceil(unit).saturating_mul(unit)
+}
+
+/// Rounds down to `digits` significant digits.
+pub fn round_down(number: u64, digits: u32) -> u64 {
+    number - number % last_digit_unit(number, digits)
+}
+
+fn last_digit_unit(number: u64, digits: u32) -> u64 {
+    10u64.pow((number.max(1).ilog10() + 1).saturating_sub(digits))
+}
+
+/// The suffixes of a count, for each power of 1000.
+pub const COUNT_SUFFIXES: &[&str] = &["", "k", "M", "B", "T"];
+/// The suffixes of a size in bytes, for each power of 1000.
+pub const BYTE_SUFFIXES: &[&str] = &[" B", " kB", " MB", " GB", " TB", " PB", " EB"];
+
+/// `value` to `digits` significant digits, with the largest of `suffixes` that it reaches.
+pub fn with_suffix(value: f64, digits: usize, suffixes: &[&str]) -> String {
+    // Rounding comes first, so that 999,999 is 1M and not 1000k.
+    let value = round(value, digits);
+    let powers = (1..suffixes.len() as i32).take_while(|&power| value.abs() >= 1e3f64.powi(power));
+    let power = powers.count();
+    let mantissa = round(value / 1e3f64.powi(power as i32), digits);
+    format!("{mantissa}{}", suffixes[power])
 }
 
 impl Count {
@@ -263,35 +289,25 @@ impl Count {
 
 impl Display for Count {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let suffixes = [(12, 'T'), (9, 'B'), (6, 'M'), (3, 'k')];
-        let largest = suffixes
-            .iter()
-            .find(|(power, _)| self.0 >= 10u64.pow(*power));
-        match largest {
-            Some((power, suffix)) if self.0.is_multiple_of(10u64.pow(power - 1)) => {
-                let tenths = self.0 / 10u64.pow(power - 1);
-                f.pad(&format!("{}{suffix}", tenths as f64 / 10.0))
-            }
-            _ => f.pad(&self.grouped()),
+        let power = (self.0.max(1).ilog(1000)).min(COUNT_SUFFIXES.len() as u32 - 1);
+        // A suffix is used only where one decimal place keeps the count exact.
+        if power > 0 && self.0.is_multiple_of(1000u64.pow(power) / 10) {
+            return f.pad(&with_suffix(self.0 as f64, 15, COUNT_SUFFIXES));
         }
+        f.pad(&self.grouped())
     }
 }
 
 impl Display for ByteSize {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let units = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
-        // Rounding comes first, so that 999,999 bytes are 1 MB and not 1000 kB.
-        let rounded = three_digits(self.0 as f64);
-        let step = (rounded as u64).max(1).ilog(1000);
-        let size = three_digits(rounded / 1000f64.powi(step as i32));
-        f.pad(&format!("{size} {}", units[step as usize]))
+        f.pad(&with_suffix(self.0 as f64, 3, BYTE_SUFFIXES))
     }
 }
 
 impl Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0 > 0.0 && self.0 < 1e-5 {
-            return f.pad(&format!("{:e}", three_digits(self.0)));
+            return f.pad(&format!("{:e}", round(self.0, 3)));
         }
         Share(self.0).fmt(f)
     }
@@ -299,7 +315,7 @@ impl Display for Rate {
 
 impl Display for Share {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{}%", three_digits(self.0 * 100.0)))
+        f.pad(&format!("{}%", round(self.0 * 100.0, 3)))
     }
 }
 

@@ -11,7 +11,7 @@ use super::cells::{Closing, push_unescaped};
 use super::{Delimiter, KeyFile, MAX_LINE_BYTES};
 
 #[derive(Default)]
-pub(super) struct Row {
+pub(super) struct SplitRow {
     pub cells: ByteRecord,
     pub first_line: u64,
     pub last_line: u64,
@@ -38,21 +38,21 @@ impl HeldLines {
 pub(super) struct RowReader<'a> {
     file: &'a KeyFile,
     delimiter: Delimiter,
-    row: Row,
+    row: SplitRow,
     /// The cells in the last whole row.
     width: usize,
     /// The lines of an open cell, from its quote on.
     open_cell: Option<HeldLines>,
 }
 
-type Visit<'a> = &'a mut dyn FnMut(&Row) -> Result<()>;
+type Visit<'a> = &'a mut dyn FnMut(&SplitRow) -> Result<()>;
 
 impl<'a> RowReader<'a> {
     pub fn new(file: &'a KeyFile, delimiter: Delimiter) -> Self {
         Self {
             file,
             delimiter,
-            row: Row::default(),
+            row: SplitRow::default(),
             width: 0,
             open_cell: None,
         }

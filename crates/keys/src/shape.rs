@@ -1,8 +1,8 @@
 //! Generated keys. Key `i` is a one-to-one function of `i`, so keys are distinct by construction
 //! and any of them can be made without the others.
 
+use core::fmt::NumBuffer;
 use std::fmt::{self, Display};
-use std::io::Write;
 use std::str::FromStr;
 
 use bloomlab::Prehashed;
@@ -122,7 +122,7 @@ fn scramble(mut x: u64) -> u64 {
 }
 
 fn write_decimal(number: u64, out: &mut Vec<u8>) {
-    write!(out, "{number}").expect("a Vec takes any write");
+    out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes());
 }
 
 /// All of `unique` lands clear of the version and variant bits, so the UUIDs stay distinct.

@@ -11,7 +11,7 @@ use csv::ByteRecord;
 use super::file::Records;
 use super::header::{HeaderSearch, is_named};
 use super::parse::excerpt;
-use super::rows::{HeldLines, Row, RowReader};
+use super::rows::{HeldLines, RowReader, SplitRow};
 use super::screen::refuse_comments;
 use super::{Delimiter, KeyFile, lines};
 
@@ -189,17 +189,17 @@ struct ColumnReader<'a> {
     key_column: &'a str,
     time_column: Option<&'a str>,
     header_line: u64,
-    header: Option<Header>,
+    header: Option<TableHeader>,
     cells: TakenCells,
 }
 
 impl ColumnReader<'_> {
-    fn take(&mut self, row: &Row) -> Result<()> {
+    fn take(&mut self, row: &SplitRow) -> Result<()> {
         let at_line = || self.file.at_line(row.first_line);
         let Some(header) = &self.header else {
             let has_column = row.cells.iter().any(|it| is_named(it, self.key_column));
             if has_column && row.last_line >= self.header_line {
-                let header = Header::new(&row.cells, self.key_column, self.time_column);
+                let header = TableHeader::new(&row.cells, self.key_column, self.time_column);
                 self.header = Some(header.with_context(at_line)?);
             }
             return Ok(());
@@ -221,7 +221,7 @@ impl ColumnReader<'_> {
     }
 }
 
-struct Header {
+struct TableHeader {
     names: ByteRecord,
     /// The columns up to the last that has a name.
     named_columns: usize,
@@ -231,7 +231,7 @@ struct Header {
     padded: bool,
 }
 
-impl Header {
+impl TableHeader {
     fn new(names: &ByteRecord, key_column: &str, time_column: Option<&str>) -> Result<Self> {
         let find = |wanted: &str| {
             let mut found = Vec::from_iter(0..names.len());

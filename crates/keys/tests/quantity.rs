@@ -112,3 +112,12 @@ fn quantities_display_for_people() {
     let rates = [0.01, 0.021_449, 0.000_01, 1.234e-9].map(|rate| Rate(rate).to_string());
     assert_eq!(rates, ["1%", "2.14%", "0.001%", "1.23e-9"]);
 }
+
+#[test]
+fn rounding_errs_on_the_side_that_is_asked_for() {
+    use bloomlab_keys::quantity::{round_down, round_up};
+    assert_eq!(round_up(171_052_672, 3), 172_000_000);
+    assert_eq!(round_up(64, 3), 64);
+    assert_eq!(round_up(u64::MAX, 2), u64::MAX);
+    assert_eq!(round_down(55_699_999, 3), 55_600_000);
+}

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use bloomlab_results::column::{Column, Unit};
-use bloomlab_results::quantity::{Count, TimeSpan, round};
+use bloomlab_results::quantity::{
+    BYTE_SUFFIXES, COUNT_SUFFIXES, Count, TimeSpan, round, with_suffix,
+};
 
 use crate::run::{Reading, Value};
 
@@ -46,19 +48,14 @@ impl Notation {
     /// Writes `value` to at most `digits` significant digits.
     pub fn write(self, value: f64, digits: usize) -> String {
         let value = round(value, digits);
-        let scaled = |units: [&str; 5]| {
-            let step = (1..5).filter(|&i| value.abs() >= 1e3f64.powi(i)).count();
-            let mantissa = round(value / 1e3f64.powi(step as i32), digits);
-            format!("{mantissa}{}", units[step])
-        };
         match self.down_to(value) {
             _ if value == 0.0 => "0".into(),
             _ if value.abs() >= 1e15 => format!("{value:e}"),
             Self::Scientific if (1.0..10.0).contains(&value.abs()) => value.to_string(),
             Self::Scientific => format!("{value:e}"),
             Self::Percent => format!("{}%", round(value * 100.0, digits)),
-            Self::Number | Self::Seconds => scaled(["", "k", "M", "B", "T"]),
-            Self::Bytes => scaled([" B", " kB", " MB", " GB", " TB"]),
+            Self::Number | Self::Seconds => with_suffix(value, digits, COUNT_SUFFIXES),
+            Self::Bytes => with_suffix(value, digits, BYTE_SUFFIXES),
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bloomlab_keys::KeyShape;
+use bloomlab_keys::quantity::round_down;
 use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::registry::{Call, Registry};
@@ -13,7 +14,6 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::fit;
 use crate::shortlist::Shortlist;
 use crate::{Need, Question, Sample};
 
@@ -54,7 +54,7 @@ pub fn draw(
     let (fewest, most) = (*keys.start() as f64, *keys.end() as f64);
     let situations = (0..count).map(|number| {
         let place = number as f64 / (count - 1).max(1) as f64;
-        let keys = fit::round_down((fewest * (most / fewest).powf(place)).round() as u64);
+        let keys = round_down((fewest * (most / fewest).powf(place)).round() as u64, 3);
         let is_testable = |situation: &Situation| {
             let list = Shortlist::new(registry, &situation.question).candidates;
             let most_bytes = LAPTOP_BYTES.max(keys.saturating_mul(16));

@@ -9,10 +9,10 @@ use bloomlab_advisor::outlook::Outlook;
 use bloomlab_advisor::overload::Outcome;
 use bloomlab_advisor::relax::{Change, Relaxation};
 use bloomlab_advisor::{Goal, Need, TIE};
-use bloomlab_keys::quantity::{ByteSize, Count, Rate, Share};
+use bloomlab_keys::quantity::{ByteSize, Count, Rate, Share, round};
 use bloomlab_runner::registry::Call;
 
-use super::{or_dash, significant};
+use super::or_dash;
 
 pub fn print(out: &mut impl Write, advice: &Advice) -> Result<()> {
     let Some(pick) = &advice.pick else {
@@ -49,7 +49,7 @@ fn time(nanoseconds: f64) -> String {
 
 fn expected(count: f64) -> String {
     match count {
-        10.0.. => Count(significant(count, 3).round() as u64).to_string(),
+        10.0.. => Count(round(count, 3).round() as u64).to_string(),
         0.01.. => format!("{count:.2}"),
         0.0 => "0".to_owned(),
         _ => format!("{count:.1e}"),

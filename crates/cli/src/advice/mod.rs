@@ -39,8 +39,3 @@ fn print_json(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
 fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".to_owned(), |value| value.to_string())
 }
-
-/// Rounds to this many significant digits.
-fn significant(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
-}

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use anyhow::Result;
 use bloomlab_advisor::overload::Outcome;
 use bloomlab_advisor::size::{Known, OVERLOADS, Sizes, Textbook, size};
-use bloomlab_keys::quantity::{ByteSize, Count, Rate, Ratio};
+use bloomlab_keys::quantity::{ByteSize, Count, Rate, Ratio, round};
 use bloomlab_runner::registry::Registry;
 
-use super::{or_dash, print_json, significant};
+use super::{or_dash, print_json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -74,7 +74,7 @@ fn print(out: &mut impl Write, sizes: &Sizes) -> io::Result<()> {
     if let Some(Textbook { m, k, bytes, fpr }) = sizes.textbook {
         let (m, bytes) = (Count(m).grouped(), ByteSize(bytes));
         // Its fifth digit shows that it misses the target, which three would hide.
-        let percent = significant(100.0 * fpr, 5);
+        let percent = round(100.0 * fpr, 5);
         writeln!(
             out,
             "The textbook sizes classic at m = {m} bits ({bytes}) and k = {k}, which gives {percent}%."
