@@ -124,7 +124,7 @@ fn rows_of(spec: &str) -> Table {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("spec.toml"), spec).unwrap();
     printed(bloomlab("run spec.toml --out out").current_dir(&folder));
-    Table::read(&folder.path().join("out/spec/results.csv")).unwrap()
+    Table::of_run(&folder.path().join("out/spec")).unwrap()
 }
 
 #[test]

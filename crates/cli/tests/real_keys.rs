@@ -26,7 +26,7 @@ keys = {{ file = '{}' }}",
     command.assert().success();
 
     let run = folder.path().join("results/domains");
-    let table = Table::read(&run.join("results.csv")).unwrap();
+    let table = Table::of_run(&run).unwrap();
     assert_eq!(table.rows().count(), 16);
     for row in table.rows() {
         let outcome = ["status", "false_negatives", "verdict"].map(|column| row.text(column));

@@ -43,7 +43,7 @@ fn a_copied_spec_runs_on_a_key_file_and_draws_the_count_beside_no_filter() {
     );
     folder.run("run lsm.toml --out out");
 
-    let table = Table::read(&folder.path("out/lsm/results.csv")).unwrap();
+    let table = Table::of_run(&folder.path("out/lsm")).unwrap();
     assert!(
         table
             .rows()
@@ -69,7 +69,7 @@ fn on_a_real_web_trace_admission_saves_writes_and_costs_some_hits() {
     );
     folder.run("run web.toml --out out");
 
-    let table = Table::read(&folder.path("out/web/results.csv")).unwrap();
+    let table = Table::of_run(&folder.path("out/web")).unwrap();
     let figure = |row: usize, column| table.rows().nth(row).unwrap().number(column).unwrap();
     // The trace has 95,607 requests for 13,756 keys, of which 6,207 are seen once.
     assert_eq!(figure(1, "writes_no_filter"), 13_756.0);

@@ -229,3 +229,25 @@ fn every_file_is_written_through_its_link() {
         assert!(!fs::read(target(link)).unwrap().is_empty(), "{link}");
     }
 }
+
+#[test]
+fn rows_saved_again_by_a_spreadsheet_give_the_same_report() {
+    let folder = with_small_spec();
+    let folder = folder.path();
+    json(folder, "run small.toml");
+    let rows = folder.join("results/small/results.csv");
+    let page = |text: String| {
+        fs::write(&rows, text).unwrap();
+        bloomlab(folder, "report").assert().success();
+        fs::read_to_string(folder.join("results/index.html")).unwrap()
+    };
+    let clean = fs::read_to_string(&rows).unwrap();
+    let expected = page(clean.clone());
+    for saved in [
+        clean.replace(',', ";").replace('.', ","),
+        clean.replace(',', "\t"),
+        format!("\u{feff}{}", clean.replace('\n', "\r\n  \r\n")),
+    ] {
+        assert!(page(saved.clone()) == expected, "{saved}");
+    }
+}

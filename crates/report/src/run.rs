@@ -20,7 +20,7 @@ impl Run {
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
         let path = folder.join(RESULTS_FILE);
-        let table = Table::read(&path)?;
+        let table = Table::of_run(folder)?;
         check(&table, &manifest.columns).with_context(|| format!("in {}", path.display()))?;
         Ok(Self {
             folder: folder.to_owned(),
@@ -63,7 +63,7 @@ fn check(table: &Table, columns: &[Column]) -> Result<()> {
                 index + 1
             );
         }
-        if !is_measured(column) {
+        if column.scale == Scale::Category {
             continue;
         }
         for (index, row) in table.rows().enumerate() {

@@ -1,6 +1,7 @@
 //! What a run leaves in its folder, which is all that measuring and reporting share.
 
 pub mod column;
+mod decimal_mark;
 pub mod figures;
 pub mod machine;
 pub mod manifest;

@@ -2,12 +2,18 @@
 
 use std::borrow::Cow;
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytes;
 
+use bloomlab_keys::find_header;
 use bloomlab_output::write_atomically;
+
+use crate::column::{Column, Scale};
+use crate::decimal_mark::to_decimal_points;
+use crate::manifest::{Manifest, RESULTS_FILE};
 
 /// A header and rows of text. An empty cell is a figure that does not apply or was not measured.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,27 +59,56 @@ impl Table {
         })
     }
 
-    /// Reads a CSV file, leaving out blank rows.
-    pub fn read(path: &Path) -> Result<Self> {
+    /// Reads the rows of the run in `folder`, as the run wrote them or a spreadsheet saved them.
+    pub fn of_run(folder: &Path) -> Result<Self> {
+        let (columns, path) = (Manifest::read(folder)?.columns, folder.join(RESULTS_FILE));
         let read = || {
-            let text = DecodeReaderBytes::new(File::open(path)?);
-            let mut reader = csv::ReaderBuilder::new()
-                .trim(csv::Trim::All)
-                .from_reader(text);
-            let mut table = Self::new(reader.headers()?);
-            ensure!(
-                table.header.len() > 1,
-                "its first line should name the columns, separated by commas"
-            );
-            for record in reader.records() {
-                let record = record?;
-                if record.iter().any(|cell| !cell.is_empty()) {
-                    table.push(record.iter().map(unguard));
-                }
-            }
-            Ok(table)
+            let mut bytes = Vec::new();
+            DecodeReaderBytes::new(File::open(&path)?).read_to_end(&mut bytes)?;
+            Self::parse(
+                str::from_utf8(&bytes).context("save it as UTF-8")?,
+                &columns,
+            )
         };
         read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn parse(text: &str, columns: &[Column]) -> Result<Self> {
+        let first = columns.first().map_or("", |column| &column.name);
+        let start = find_header(text, first)
+            .with_context(|| format!("no line names the column {first:?}; restore the header"))?;
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(start.delimiter.byte())
+            .flexible(true)
+            .trim(csv::Trim::All)
+            .from_reader(&text.as_bytes()[start.offset..]);
+        let named = |cell: &str| columns.iter().find(|it| it.name.eq_ignore_ascii_case(cell));
+        let header = reader.headers()?.iter();
+        let mut table = Self::new(header.map(|cell| named(cell).map_or(cell, |it| &it.name)));
+        // A spreadsheet may pad any line with empty cells.
+        while table.header.pop_if(|name| name.is_empty()).is_some() {}
+        let width = table.header.len();
+        for record in reader.records() {
+            let record = record?;
+            if record.iter().all(str::is_empty) {
+                continue;
+            }
+            ensure!(
+                record.len() >= width && record.iter().skip(width).all(str::is_empty),
+                "row {} has {} cells, and the header has {width}",
+                table.rows.len() + 1,
+                record.len()
+            );
+            table.push(record.iter().take(width).map(unguard));
+        }
+        let is_numeric = |name: &String| named(name).is_some_and(|it| it.scale != Scale::Category);
+        let numeric = Vec::from_iter(table.header.iter().map(is_numeric));
+        let cells = table
+            .rows
+            .iter_mut()
+            .flat_map(|row| row.iter_mut().zip(&numeric));
+        to_decimal_points(cells.filter_map(|(cell, is_numeric)| is_numeric.then_some(cell)))?;
+        Ok(table)
     }
 
     /// Writes a CSV file, all or nothing.
@@ -136,21 +171,42 @@ mod tests {
         table.push(["'quoted", "-inf"]);
         table.write(&path).unwrap();
 
+        let text = std::fs::read_to_string(&path).unwrap();
         assert_eq!(
-            std::fs::read_to_string(&path).unwrap(),
+            text,
             "keys,saving\n'=1+1,-0.5\n\"'@SUM(A1),\"\"x\"\"\",\n''quoted,'-inf\n"
         );
-        assert_eq!(Table::read(&path).unwrap(), table);
+        assert_eq!(parse(&text).unwrap(), table);
+    }
+
+    fn parse(text: &str) -> Result<Table> {
+        let keys = Column::axis("keys", "", Scale::Category);
+        Table::parse(text, &[keys, Column::figure("saving", "", Scale::Log)])
     }
 
     #[test]
     fn a_file_saved_by_a_spreadsheet_reads_the_same() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("results.csv");
-        std::fs::write(&path, "\u{feff}n,fpr\r\n10,1E-03\r\n,\r\n").unwrap();
-        let table = Table::read(&path).unwrap();
-        let rates: Vec<_> = table.rows().map(|row| row.number("fpr")).collect();
-        assert_eq!(rates, [Some(0.001)]);
-        assert_eq!(table.header(), ["n", "fpr"]);
+        let clean = parse("keys,saving\n\"1,5\",0.25\nb,1234\nc,9.585\n").unwrap();
+        for text in [
+            "keys;saving\r\n1,5;0,25\r\n;\r\nb;1.234\r\nc;9,585",
+            "keys\tsaving\n1,5\t0.25\n   \nb\t1,234\nc\t9.585\n",
+            "sep=;\nMarch\n\nKeys;Saving;;\n1,5;0,25;;\nb;1234\nc;9,585;\n",
+        ] {
+            assert_eq!(parse(text).unwrap(), clean, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_file_with_two_readings_is_refused() {
+        for (text, cause) in [
+            ("keys;saving\na;9,585\n", "\"9,585\" could hold"),
+            ("keys;saving\na;0,5\nb;0.5\n", "\"0,5\" has a decimal comma"),
+            ("keys,saving\na,0,5\n", "row 1 has 3 cells"),
+            ("keys,saving\na,1\nb", "row 2 has 1 cells"),
+            ("a,1\n", "restore the header"),
+        ] {
+            let error = parse(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
     }
 }

@@ -117,7 +117,12 @@ fn rows_that_would_be_misread_are_refused() {
     for (saved, message) in [
         (
             RATES.replace(",0.001,", ",\"0,001\","),
-            "row 4: fpr is \"0,001\"",
+            "\"0,001\" has a decimal comma",
+        ),
+        (RATES.replace(",0.001,", ",n/a,"), "row 4: fpr is \"n/a\""),
+        (
+            RATES.replace(",1000,4,", ",#REF!,4,"),
+            "row 2: n is \"#REF!\"",
         ),
         (RATES.replace("fpr_high", "top"), "\"fpr_high\" is missing"),
     ] {

@@ -140,7 +140,7 @@ fn a_false_negative_fails_the_run_and_keeps_the_earlier_results() {
         "{error}"
     );
     assert_eq!(lab.results(), before);
-    let failed = Table::read(&lab.path("out/test.failed/results.csv")).unwrap();
+    let failed = Table::of_run(&lab.path("out/test.failed")).unwrap();
     assert_eq!(
         numbers(&failed, "false_negatives"),
         numbers(&failed, "filters")

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bloomlab::{Error, Plan};
-use bloomlab_results::manifest::{RESULTS_FILE, Shard};
+use bloomlab_results::manifest::Shard;
 use bloomlab_results::table::Table;
 use bloomlab_runner::kind::Kind;
 use bloomlab_runner::kinds;
@@ -73,7 +73,7 @@ impl Lab {
     }
 
     pub fn results(&self) -> Table {
-        Table::read(&self.path("out/test").join(RESULTS_FILE)).unwrap()
+        Table::of_run(&self.path("out/test")).unwrap()
     }
 
     pub fn error(&self, text: &str) -> String {

@@ -45,7 +45,7 @@ impl Lab {
             force: false,
         };
         let summary = Sweep::new(&spec, &self.registry, &KINDS)?.run(&settings)?;
-        let table = Table::read(&summary.folder.join("results.csv"))?;
+        let table = Table::of_run(&summary.folder)?;
         let named = |cells: &[String]| table.header().iter().cloned().zip(cells.to_vec()).collect();
         Ok(table.rows().map(|row| Row(named(row.cells()))).collect())
     }
