@@ -52,7 +52,7 @@ impl Default for Sample {
 impl Sample {
     pub fn generated(shape: KeyShape) -> Self {
         Self {
-            mean_bytes: mean_bytes(&shape.generate(SEED, 0..1024)),
+            mean_bytes: shape.generate(SEED, 0..1024).mean_bytes(),
             source: Source::Generated(shape),
         }
     }
@@ -98,7 +98,7 @@ impl Sample {
             false => KeyBuffer::Bytes { bytes, ends }.gather(order),
         };
         let sample = Self {
-            mean_bytes: mean_bytes(&keys),
+            mean_bytes: keys.mean_bytes(),
             source: Source::File {
                 name: file.to_string(),
                 keys: Arc::new(keys),
@@ -169,13 +169,6 @@ impl Sample {
             }
             KeyBuffer::Hashes(_) => unreachable!("`read` keeps ready-made hashes as integers"),
         }
-    }
-}
-
-fn mean_bytes(keys: &KeyBuffer) -> Option<f64> {
-    match keys {
-        KeyBuffer::Bytes { bytes, ends } => Some(bytes.len() as f64 / ends.len() as f64),
-        KeyBuffer::Ints(_) | KeyBuffer::Hashes(_) => None,
     }
 }
 

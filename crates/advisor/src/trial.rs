@@ -1,18 +1,19 @@
 //! One timing of one candidate, as the question would use it.
 //!
-//! A sweep's timer puts every key in through the call under test, which at the sizes that matter
-//! here takes minutes. A trial times a million inserts, spread evenly from empty to full, and fills
-//! the table between them with ready-made hashes in batches. A filter cannot tell the difference.
+//! The timer is the runner's; this chooses what it times. A sweep puts every key in through the call
+//! under test, which at the sizes that matter here takes minutes. A trial times a million inserts,
+//! spread evenly from empty to full, and fills the table between them with ready-made hashes in
+//! batches. A filter cannot tell the difference.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bloomlab::hash::HashFunction;
-use bloomlab_keys::quantity::{Count, Rate};
+use bloomlab_keys::quantity::Rate;
 use bloomlab_keys::{CHUNK_KEYS, KeyShape};
-use bloomlab_runner::kind::WrongAnswer;
-use bloomlab_runner::registry::{Call, Keys, Request, SharedSubject, Subject};
-use bloomlab_runner::timing::{Spread, nanoseconds_each, timed};
+use bloomlab_runner::registry::{Call, Keys, Request, Subject};
+use bloomlab_runner::timing::{self, Filling, LookupBatch, Spread, nanoseconds_each, timed};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -29,7 +30,6 @@ const MOST_BUILDS: u64 = 64;
 const STRETCHES: usize = 32;
 /// Short enough that most spans meet no interruption, and long enough to hide the clock.
 const SPAN_KEYS: usize = 1024;
-const LOOKUP_CHUNKS: usize = 24;
 /// Long keys come in fewer to a chunk, so that they do not push the filter out of the cache.
 const CHUNK_BYTES: u64 = 256 << 10;
 /// The keys that a batch call brings to one of many filters.
@@ -71,22 +71,10 @@ pub struct Trial<'a> {
 }
 
 /// A full filter, which holds the first `members` of the question's keys among others.
-struct Filled {
+struct FullFilter {
     filter: Box<dyn Subject>,
     members: u64,
     insert_ns: f64,
-}
-
-/// Inserts that were timed together.
-struct Span {
-    keys: u64,
-    ns_each: f64,
-}
-
-/// A filter in the form in which it is asked.
-enum Asked {
-    Plain(Box<dyn Subject>),
-    Shared(Box<dyn SharedSubject>),
 }
 
 impl Trial<'_> {
@@ -96,19 +84,30 @@ impl Trial<'_> {
         let earlier = (1..builds).map(|seed| Ok(self.fill(seed)?.insert_ns));
         let mut inserts = earlier.collect::<Result<Vec<_>>>()?;
         let mut filling = Duration::ZERO;
-        let Filled {
-            filter,
-            members,
-            insert_ns,
-        } = timed(&mut filling, || self.fill(0))?;
-        inserts.push(insert_ns);
+        let full = timed(&mut filling, || self.fill(0))?;
+        inserts.push(full.insert_ns);
 
-        let bytes = filter.bytes();
-        let mut filters = self.with_copies(filter)?;
-        let lookup_ns = self.time_lookups(&filters, members)?;
-        let mut first = filters.swap_remove(0).into_plain();
+        let (bytes, members) = (full.filter.bytes(), full.members);
+        let mut filters = self.with_copies(full.filter)?;
+        let lookup_ns = if self.question.needs(Need::Concurrent) {
+            let shared = filters.drain(..).map(|filter| filter.share());
+            let mut shared = shared.collect::<Result<Vec<_>, _>>()?;
+            let time = self.time_lookups(members, |copy, keys, call, answers| {
+                shared[copy].contains(keys, call, answers);
+            });
+            filters.push(shared.swap_remove(0).into_subject());
+            time?
+        } else {
+            self.time_lookups(members, |copy, keys, call, answers| {
+                filters[copy].contains(keys, call, answers);
+            })?
+        };
         let remove_ns = match self.question.needs(Need::Remove) {
-            true => self.time_removes(&mut *first, members)?,
+            true => {
+                let chunks = self.chunks(members).take(LEAST_CHUNKS as usize);
+                let chunks = chunks.map(|indexes| self.question.keys.keys(indexes));
+                timing::time_removes(&mut *filters[0], chunks, self.question.call)?
+            }
             false => 0.0,
         };
         let times = Times {
@@ -124,9 +123,22 @@ impl Trial<'_> {
         })
     }
 
+    /// A power of two, so that its spans are of one length.
     fn chunk_keys(&self) -> u64 {
         let most = 2 * CHUNK_KEYS as u64;
-        self.question.keys.count_within(CHUNK_BYTES).min(most)
+        1 << self
+            .question
+            .keys
+            .count_within(CHUNK_BYTES)
+            .min(most)
+            .ilog2()
+    }
+
+    fn chunks(&self, keys: u64) -> impl Iterator<Item = Range<u64>> {
+        let length = self.chunk_keys();
+        (0..keys)
+            .step_by(length as usize)
+            .map(move |start| start..keys.min(start + length))
     }
 
     fn check_time(&self) -> Result<()> {
@@ -151,80 +163,58 @@ impl Trial<'_> {
         }
     }
 
-    fn fill(&self, seed: u64) -> Result<Filled> {
-        let (n, chunk_keys) = (self.scale.n, self.chunk_keys());
+    fn fill(&self, seed: u64) -> Result<FullFilter> {
+        let (n, call) = (self.scale.n, self.question.call);
         let mut filter = self.candidate.variant.build(&self.request(seed))?;
         // This touches every page, so that the timer sees no page faults.
         filter.clear();
         let period = match self.candidate.is_exact() {
             true => 1,
-            false => n.div_ceil(TIMED_CHUNKS * chunk_keys),
+            false => n.div_ceil(TIMED_CHUNKS * self.chunk_keys()),
         };
 
-        let (mut members, mut spans) = (0, Vec::new());
-        for (number, start) in (0..).zip((0..n).step_by(chunk_keys as usize)) {
+        let (mut filling, mut members, mut span_ns) = (Filling::new(filter, n), 0, Vec::new());
+        for (number, chunk) in (0..).zip(self.chunks(n)) {
             self.check_time()?;
-            let count = chunk_keys.min(n - start);
-            let accepted = if number % period == period / 2 {
-                let keys = self.question.keys.keys(members..members + count);
-                let mut asked = self.asked(filter)?;
-                let accepted = self.time_inserts(&mut asked, keys.batch().keys(), &mut spans);
-                filter = asked.into_plain();
-                members += count;
-                accepted
+            if number % period != period / 2 {
+                let filler = KeyShape::Hashes.generate(FILLER_SEED, chunk);
+                filling.insert(filler.batch().keys(), Call::Batch)?;
+                continue;
+            }
+            let keys = self
+                .question
+                .keys
+                .keys(members..members + chunk.end - chunk.start);
+            members += keys.len() as u64;
+            let batch = keys.batch();
+            let span = |start| batch.keys().slice(start..keys.len().min(start + SPAN_KEYS));
+            let spans = Vec::from_iter((0..keys.len()).step_by(SPAN_KEYS).map(span));
+            let times: Vec<_>;
+            if self.question.needs(Need::Concurrent) {
+                (filling, times) = filling.insert_shared(&spans, call)?;
             } else {
-                let filler = KeyShape::Hashes.generate(FILLER_SEED, start..start + count);
-                filter.insert(filler.batch().keys(), Call::Batch)
-            };
-            let held = start + accepted as u64;
-            ensure!(
-                held == start + count,
-                "refused a key after {} of {}",
-                Count(held),
-                Count(n)
-            );
+                times = Result::from_iter(spans.iter().map(|&span| filling.insert(span, call)))?;
+            }
+            let times = times.into_iter().zip(spans);
+            span_ns.extend(times.map(|(time, span)| nanoseconds_each(time, span.len() as u64)));
         }
         let mut finishing = Duration::ZERO;
-        timed(&mut finishing, || filter.finish())?;
+        let filter = filling.finish(&mut finishing)?;
 
         // Within a stretch the median drops interruptions.
-        let stretches = spans.chunks((spans.len() / STRETCHES).max(3));
-        let total = stretches.map(|stretch| {
-            let keys: u64 = stretch.iter().map(|span| span.keys).sum();
-            keys as f64 * median(stretch.iter().map(|span| span.ns_each))
-        });
-        Ok(Filled {
+        let stretches = span_ns.chunks((span_ns.len() / STRETCHES).max(3));
+        let total: f64 = stretches
+            .map(|it| it.len() as f64 * median(it.to_vec()))
+            .sum();
+        Ok(FullFilter {
             filter,
             members,
-            insert_ns: total.sum::<f64>() / members as f64 + nanoseconds_each(finishing, n),
-        })
-    }
-
-    /// Returns how many leading keys were accepted.
-    fn time_inserts(&self, filter: &mut Asked, keys: Keys, spans: &mut Vec<Span>) -> usize {
-        for start in (0..keys.len()).step_by(SPAN_KEYS) {
-            let span = keys.slice(start..keys.len().min(start + SPAN_KEYS));
-            let mut elapsed = Duration::ZERO;
-            let accepted = timed(&mut elapsed, || filter.insert(span, self.question.call));
-            if accepted < span.len() {
-                return start + accepted;
-            }
-            let keys = accepted as u64;
-            let ns_each = nanoseconds_each(elapsed, keys);
-            spans.push(Span { keys, ns_each });
-        }
-        keys.len()
-    }
-
-    fn asked(&self, filter: Box<dyn Subject>) -> Result<Asked> {
-        Ok(match self.question.needs(Need::Concurrent) {
-            true => Asked::Shared(filter.share()?),
-            false => Asked::Plain(filter),
+            insert_ns: total / span_ns.len() as f64 + nanoseconds_each(finishing, n),
         })
     }
 
     /// Copies are as cold as filters of other keys would be, and any of them holds every member.
-    fn with_copies(&self, filter: Box<dyn Subject>) -> Result<Vec<Asked>> {
+    fn with_copies(&self, filter: Box<dyn Subject>) -> Result<Vec<Box<dyn Subject>>> {
         let (variant, hash) = (self.candidate.variant, self.candidate.request.hash);
         let mut saved = Vec::new();
         let can = variant.capabilities;
@@ -232,69 +222,77 @@ impl Trial<'_> {
         if self.scale.filters > 1 && can.save && !can.exact && hash.is_portable() {
             filter.save(&mut saved)?;
         }
-        let mut filters = vec![self.asked(filter)?];
+        let mut filters = vec![filter];
         for _ in 1..self.scale.filters {
             self.check_time()?;
-            let copy = match saved.is_empty() {
+            filters.push(match saved.is_empty() {
                 true => self.fill(0)?.filter,
                 false => variant.load(&saved, hash)?,
-            };
-            filters.push(self.asked(copy)?);
+            });
         }
         Ok(filters)
     }
 
-    fn time_lookups(&self, filters: &[Asked], members: u64) -> Result<f64> {
-        let Question {
-            hit_share, call, ..
-        } = *self.question;
+    /// `contains` asks the copy whose number it is given.
+    fn time_lookups(
+        &self,
+        members: u64,
+        contains: impl Fn(usize, Keys, Call, &mut [bool]),
+    ) -> Result<f64> {
+        let (call, copies) = (self.question.call, self.scale.filters as usize);
         let count = self.chunk_keys() as usize;
         let run = match (self.question.filters, call) {
-            _ if filters.len() == 1 => count,
+            _ if copies == 1 => count,
             (1, _) => RUN_IN_ONE_COPY,
             (_, Call::Single) => 1,
             (_, Call::Batch) => BATCH_FOR_ONE_OF_MANY,
         };
         let mut random = Xoshiro256PlusPlus::seed_from_u64(members);
         let (mut next_absent, mut false_positives) = (members, 0);
-        let mut times = Vec::new();
-        // The first chunk is all members, to see that none is lost, and warms the code.
-        let shares = std::iter::once(1.0).chain([hit_share; LOOKUP_CHUNKS]);
-        for share in shares {
-            let mut draw = |_| match random.random_bool(share) {
-                true => random.random_range(0..members),
-                false => {
-                    next_absent += 1;
+        let lookup_ns = timing::steady_lookup_time(|number| {
+            // The batch that warms the code is all members, to see that none is lost.
+            let hit_share = if number == 0 {
+                1.0
+            } else {
+                self.question.hit_share
+            };
+            let is_member = Vec::from_iter((0..count).map(|_| random.random_bool(hit_share)));
+            // No absent key comes twice, or one false positive would count as several.
+            let keys = self.question.keys.keys(is_member.iter().map(|&is_member| {
+                next_absent += u64::from(!is_member);
+                if is_member {
+                    random.random_range(0..members)
+                } else {
                     next_absent - 1
                 }
-            };
-            let indexes = Vec::from_iter((0..count).map(&mut draw));
-            let keys = self.question.keys.keys(indexes.iter().copied());
-            let route = (0..count.div_ceil(run)).map(|_| random.random_range(0..filters.len()));
-            let (route, batch) = (Vec::from_iter(route), keys.batch());
-            let (mut answers, mut elapsed) = (vec![false; count], Duration::ZERO);
-            timed(&mut elapsed, || {
-                let keys = batch.keys();
-                for (number, (answers, &filter)) in answers.chunks_mut(run).zip(&route).enumerate()
-                {
-                    let start = number * run;
-                    filters[filter].contains(
+            }));
+            let route = Vec::from_iter(
+                (0..count)
+                    .step_by(run)
+                    .map(|_| random.random_range(0..copies)),
+            );
+            let routed = |keys: Keys, call, answers: &mut [bool]| {
+                for (turn, (answers, &copy)) in answers.chunks_mut(run).zip(&route).enumerate() {
+                    let start = turn * run;
+                    contains(
+                        copy,
                         keys.slice(start..start + answers.len()),
                         call,
                         answers,
                     );
                 }
-            });
-            times.push(nanoseconds_each(elapsed, count as u64));
-
-            for (&index, &answer) in indexes.iter().zip(&answers) {
-                let lost = || WrongAnswer("it lost a key".to_owned());
-                ensure!(answer || index >= members, lost());
-                false_positives += u64::from(answer && index >= members);
+            };
+            let answered = LookupBatch {
+                keys,
+                is_member,
+                call,
             }
-        }
+            .run(routed, || ())?;
+            false_positives += answered.false_positives;
+            Ok(answered)
+        })?;
         self.check_rate(false_positives, next_absent - members)?;
-        Ok(median(times.drain(1..)))
+        Ok(lookup_ns)
     }
 
     /// A trial is too short to refine a formula, but catches one that is far off on these keys.
@@ -309,54 +307,6 @@ impl Trial<'_> {
             Rate(self.candidate.target)
         );
         Ok(())
-    }
-
-    fn time_removes(&self, filter: &mut dyn Subject, members: u64) -> Result<f64> {
-        let (count, chunk_keys) = (
-            members.min(LEAST_CHUNKS * self.chunk_keys()),
-            self.chunk_keys(),
-        );
-        let mut times = Vec::new();
-        for start in (0..count).step_by(chunk_keys as usize) {
-            let keys = self
-                .question
-                .keys
-                .keys(start..count.min(start + chunk_keys));
-            let (batch, mut elapsed) = (keys.batch(), Duration::ZERO);
-            let found = timed(&mut elapsed, || {
-                filter.remove(batch.keys(), self.question.call)
-            });
-            let lost = || WrongAnswer("a remove did not find its key".to_owned());
-            ensure!(found == keys.len(), lost());
-            times.push(nanoseconds_each(elapsed, found as u64));
-        }
-        Ok(median(times))
-    }
-}
-
-impl Asked {
-    fn insert(&mut self, keys: Keys, call: Call) -> usize {
-        match self {
-            Self::Plain(filter) => filter.insert(keys, call),
-            Self::Shared(filter) => {
-                filter.insert(keys, call);
-                keys.len()
-            }
-        }
-    }
-
-    fn contains(&self, keys: Keys, call: Call, answers: &mut [bool]) {
-        match self {
-            Self::Plain(filter) => filter.contains(keys, call, answers),
-            Self::Shared(filter) => filter.contains(keys, call, answers),
-        }
-    }
-
-    fn into_plain(self) -> Box<dyn Subject> {
-        match self {
-            Self::Plain(filter) => filter,
-            Self::Shared(filter) => filter.into_subject(),
-        }
     }
 }
 

@@ -295,7 +295,7 @@ fn an_outside_variant_is_tried_and_dropped_if_its_answers_are_wrong() {
     };
     let advice = advise(&registry, &question, &hurried()).unwrap();
     assert!(advice.pick.is_none());
-    assert_eq!(reason(&advice, "never"), "wrong answer: it lost a key");
+    assert_eq!(reason(&advice, "never"), "wrong answer: false negatives");
     assert_eq!(
         reason(&advice, "always"),
         "measured 100% on these keys when sized for 1%"

@@ -38,6 +38,14 @@ impl KeyBuffer {
         self.len() == 0
     }
 
+    /// The mean length of a key, or `None` for integers.
+    pub fn mean_bytes(&self) -> Option<f64> {
+        match self {
+            Self::Bytes { bytes, ends } => Some(bytes.len() as f64 / ends.len() as f64),
+            Self::Ints(_) | Self::Hashes(_) => None,
+        }
+    }
+
     /// All the keys. For strings this allocates a list of slices, so do it before timing.
     pub fn batch(&self) -> Batch<'_> {
         self.slice(0..self.len())

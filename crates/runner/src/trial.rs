@@ -9,9 +9,8 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::kind::rough_seconds_per_key;
-use crate::registry::{Call, Keys, Request, Subject, Variant};
-use crate::timing::timed;
-use bloomlab_keys::quantity::Count;
+use crate::registry::{Call, Request, Subject, Variant};
+use crate::timing::Filling;
 use bloomlab_keys::{CHUNK_KEYS, KeyBuffer, KeySet, KeySource, Side};
 
 /// A filter to measure.
@@ -115,20 +114,12 @@ impl<'a> Trial<'a> {
 
     /// Puts every member into an `empty` replica, and adds the filter's own time to `elapsed`.
     pub(crate) fn fill(&self, empty: Replica, elapsed: &mut Duration) -> Result<Replica> {
-        let Replica { mut filter, keys } = empty;
-        let mut held = 0;
+        let Replica { filter, keys } = empty;
+        let mut filling = Filling::new(filter, self.members);
         for chunk in self.insertions(&keys) {
-            let batch = chunk.batch();
-            let accepted = timed(elapsed, || filter.insert(batch.keys(), self.call));
-            held += accepted as u64;
-            ensure!(
-                accepted == chunk.len(),
-                "full after {} of {} keys",
-                Count(held),
-                Count(self.members)
-            );
+            *elapsed += filling.insert(chunk.batch().keys(), self.call)?;
         }
-        timed(elapsed, || filter.finish())?;
+        let filter = filling.finish(elapsed)?;
         Ok(Replica { filter, keys })
     }
 
@@ -164,11 +155,9 @@ impl Replica {
     }
 }
 
-fn mean_key_bytes(source: &KeySource) -> Option<f64> {
+/// The mean length of a key of `source`, judged by its first few. `None` for integers.
+pub fn mean_key_bytes(source: &KeySource) -> Option<f64> {
     let count = source.loaded().map_or(u64::MAX, |it| it.distinct()).min(64);
     let sample = source.split(count, 0).ok()?.keys(Side::Members, 0..count);
-    match sample.batch().keys() {
-        Keys::Bytes(keys) => Some(keys.concat().len() as f64 / count as f64),
-        Keys::Ints(_) | Keys::Hashes(_) => None,
-    }
+    sample.mean_bytes()
 }

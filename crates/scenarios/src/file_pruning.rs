@@ -90,7 +90,7 @@ impl Experiment for FilePruning<'_> {
         let mut forecast = Forecast::of_filter(&plan, probes.saturating_add(2 * n));
         let listed = n.div_ceil(files) + self.in_list.of(cell);
         let held = (plan.bytes + BYTES_PER_FILE).saturating_mul(files);
-        let listed = listed.saturating_mul(key_size::of_set(&keys));
+        let listed = listed.saturating_mul(key_size::of(&self.population.of(cell).source));
         forecast.bytes = forecast.bytes.saturating_add(held).saturating_add(listed);
         Ok(forecast)
     }

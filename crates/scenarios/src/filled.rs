@@ -1,11 +1,12 @@
 //! A filter of a fixed set of keys.
 
 use std::ops::Range;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use bloomlab_keys::quantity::Count;
+use anyhow::Result;
 use bloomlab_runner::registry::{Call, Keys, Subject};
 use bloomlab_runner::spec::Design;
+use bloomlab_runner::timing::Filling;
 
 use crate::columns::Footprint;
 
@@ -40,16 +41,10 @@ impl Filled {
 
 /// The work of building, and nothing more, for a timer.
 pub fn build(design: &Design, seed: u64, keys: Keys) -> Result<Box<dyn Subject>> {
-    let mut filter = design.build(keys.len() as u64, seed)?;
-    let accepted = filter.insert(keys, Call::Batch);
-    ensure!(
-        accepted == keys.len(),
-        "full after {} of {} keys",
-        Count(accepted as u64),
-        Count(keys.len() as u64)
-    );
-    filter.finish()?;
-    Ok(filter)
+    let count = keys.len() as u64;
+    let mut filling = Filling::new(design.build(count, seed)?, count);
+    filling.insert(keys, Call::Batch)?;
+    filling.finish(&mut Duration::default())
 }
 
 /// How many of `keys` get a "maybe". `answers` is scratch space.

@@ -214,10 +214,11 @@ impl Experiment for Join<'_> {
             u32::try_from(*n).is_ok(),
             "a join takes under 2^32 rows; lower n"
         );
-        let key_bytes = key_size::of_set(&source.split(*n, cell.seed)?);
+        // A key file that is too short is found out here, in time for `--dry-run`.
+        source.split(*n, cell.seed)?;
         let rows = n + self.probe_rows.of(cell);
         let mut forecast = Forecast::of_filter(&self.design.of(cell).plan(*n)?, rows);
-        forecast.bytes += rows * (key_bytes + BYTES_PER_ROW);
+        forecast.bytes += rows * (key_size::of(source) + BYTES_PER_ROW);
         forecast.count_seconds += rows as f64 * SECONDS_PER_ROW;
         forecast.round_seconds = forecast.count_seconds;
         Ok(forecast)

@@ -3,6 +3,7 @@
 //! Keys are made outside the timer, a chunk at a time, and no chunk is timed twice: a repeat would
 //! let the branch predictor and the caches learn it. Every answer is checked.
 
+mod filling;
 mod lookups;
 mod shared;
 
@@ -12,12 +13,13 @@ use anyhow::{Result, ensure};
 use bloomlab::Plan;
 use statrs::statistics::{Data, OrderStatistics};
 
-use self::lookups::Lookups;
+pub use self::filling::Filling;
+pub use self::lookups::{Answered, LookupBatch};
 pub use self::shared::sample_shared;
 use crate::kind::WrongAnswer;
-use crate::registry::Keys;
+use crate::registry::{Call, Keys, Subject};
 use crate::trial::{Replica, Trial};
-use bloomlab_keys::{CHUNK_KEYS, Side};
+use bloomlab_keys::{CHUNK_KEYS, KeyBuffer, Side};
 
 /// A sample's lookups of each sort. At a nanosecond each they still take far longer than a tick.
 const LOOKUP_CHUNKS: u64 = 16;
@@ -71,7 +73,9 @@ pub fn sample(trial: &Trial, round: u64) -> Result<Sample> {
     let [hit, miss, mixed] = time_each_lookup(|share| time_lookups(trial, &replica, share))?;
     let bytes = replica.filter.bytes();
     let can_remove = trial.variant.capabilities.remove;
-    let remove = can_remove.then(|| time_removes(trial, &mut replica));
+    let members = 0..trial.members.min(LEAST_INSERTS);
+    let members = replica.keys.chunks(Side::Members, members);
+    let remove = can_remove.then(|| time_removes(&mut *replica.filter, members, trial.call));
     Ok(Sample {
         insert,
         hit,
@@ -119,14 +123,19 @@ pub fn time_lookup_pass(
     let contains = |keys: Keys, call, answers: &mut [bool]| {
         replica.filter.contains(keys, call, answers);
     };
-    let mut times = Vec::new();
-    for chunk in (pass * (LOOKUP_CHUNKS + 1)..).take(LOOKUP_CHUNKS as usize + 1) {
-        let lookups = Lookups::draw(trial, &replica.keys, hit_share, LOOKUP_CHUNK_KEYS, chunk);
-        let span = lookups.run(contains, || ())?;
-        times.push(nanoseconds_each(span.end - span.start, lookups.len()));
-    }
-    // The first chunk warms the caches and the vector units. The median drops interruptions.
-    Ok(Data::new(&mut times[1..]).median())
+    steady_lookup_time(|chunk| {
+        let number = pass * (LOOKUP_CHUNKS + 1) + chunk;
+        let batch = LookupBatch::draw(trial, &replica.keys, hit_share, LOOKUP_CHUNK_KEYS, number);
+        batch.run(contains, || ())
+    })
+}
+
+/// Nanoseconds a lookup, over the batches that `run` draws and runs, numbered from 0.
+pub fn steady_lookup_time(mut run: impl FnMut(u64) -> Result<Answered>) -> Result<f64> {
+    // The first batch warms the caches and the vector units. The median drops interruptions.
+    run(0)?;
+    let times = (1..=LOOKUP_CHUNKS).map(|number| Ok(run(number)?.nanoseconds_each));
+    Ok(Data::new(times.collect::<Result<Vec<_>>>()?).median())
 }
 
 /// Hits, misses and half of each.
@@ -134,14 +143,19 @@ fn time_each_lookup(time: impl Fn(f64) -> Result<f64>) -> Result<[f64; 3]> {
     Ok([time(1.0)?, time(0.0)?, time(0.5)?])
 }
 
-fn time_removes(trial: &Trial, replica: &mut Replica) -> Result<f64> {
-    let count = trial.members.min(LEAST_INSERTS);
-    let mut elapsed = Duration::ZERO;
-    for chunk in replica.keys.chunks(Side::Members, 0..count) {
-        let (batch, filter) = (chunk.batch(), &mut replica.filter);
-        let found = timed(&mut elapsed, || filter.remove(batch.keys(), trial.call));
+/// Nanoseconds a key to take the `members` out of `filter`.
+pub fn time_removes(
+    filter: &mut dyn Subject,
+    members: impl Iterator<Item = KeyBuffer>,
+    call: Call,
+) -> Result<f64> {
+    let (mut count, mut elapsed) = (0, Duration::ZERO);
+    for chunk in members {
+        let batch = chunk.batch();
+        let found = timed(&mut elapsed, || filter.remove(batch.keys(), call));
         let fault = || WrongAnswer("a remove did not find its key".to_owned());
         ensure!(found == chunk.len(), fault());
+        count += found as u64;
     }
     Ok(nanoseconds_each(elapsed, count))
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::lookups::Lookups;
+use super::lookups::LookupBatch;
 use super::{Sample, nanoseconds_each, time_each_lookup, touched_replica};
 use crate::registry::Keys;
 use crate::trial::{Replica, Trial};
@@ -42,7 +42,8 @@ pub fn sample_shared(trial: &Trial, threads: usize, round: u64) -> Result<Sample
     let contains = |keys: Keys, call, answers: &mut [bool]| filter.contains(keys, call, answers);
     let [hit, miss, mixed] = time_each_lookup(|share| {
         let elapsed = together(threads, |thread, ready| {
-            Lookups::draw(trial, &keys, share, each, thread).run(contains, ready)
+            let batch = LookupBatch::draw(trial, &keys, share, each, thread);
+            Ok(batch.run(contains, ready)?.span)
         })?;
         Ok(nanoseconds_each(elapsed, (each * threads) as u64))
     })?;

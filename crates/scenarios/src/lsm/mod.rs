@@ -210,7 +210,7 @@ impl Experiment for Lsm<'_> {
         let mut forecast = Forecast::of_filter(&plan, lookups.saturating_mul(tables));
         // One table is held at a time.
         let listed = keys.div_ceil(tables) + lookups;
-        let each = 2 * key_size::of_set(&workload.stems) + BYTES_PER_LISTED_KEY;
+        let each = 2 * key_size::of(&self.population.of(cell).source) + BYTES_PER_LISTED_KEY;
         forecast.bytes += listed.saturating_mul(each);
         forecast.count_seconds += (keys + lookups) as f64 * SECONDS_PER_LISTED_KEY;
         Ok(forecast)

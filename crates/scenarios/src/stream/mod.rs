@@ -6,7 +6,7 @@ mod rate_curve;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use bloomlab_keys::{FileSpec, KeyShape, KeySpec, Trace};
+use bloomlab_keys::{FileSpec, KeyShape, KeySource, KeySpec, Trace};
 use bloomlab_results::column::{Column, Scale};
 use bloomlab_results::figures::{Figures, Value};
 use bloomlab_runner::registry::Variant;
@@ -49,7 +49,7 @@ impl Stream {
     pub fn bytes(&self, keys: u64, extra: u64) -> u64 {
         match &self.source {
             Source::Generated(shape) => {
-                let each = key_size::of_sample(&shape.generate(0, 0..key_size::SAMPLE_KEYS));
+                let each = key_size::of(&KeySource::Generated(*shape));
                 keys * (each + extra) + self.records * size_of::<u32>() as u64
             }
             // The cells share the trace itself.
