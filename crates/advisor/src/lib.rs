@@ -20,7 +20,6 @@
 
 pub mod advice;
 pub mod choice;
-pub mod cost;
 mod decide;
 mod experiments;
 mod fit;
@@ -37,6 +36,7 @@ mod times;
 mod trial;
 
 pub use advice::{Advice, advise};
+pub use bloomlab_runner::cost;
 pub use decide::TIE;
 pub use experiments::KINDS;
 pub use question::{Goal, Need, Question};

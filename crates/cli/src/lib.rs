@@ -1,6 +1,7 @@
 //! The `bloomlab` command: arguments and printing only.
 //!
-//! A crate with variants of its own gets every command by passing its registry to [`run`].
+//! A crate with variants of its own gets every command by passing its registry to [`run`], and
+//! one with scenarios of its own by passing them to [`run_with`].
 
 mod advice;
 mod files;
@@ -8,9 +9,11 @@ pub mod key_args;
 mod report;
 mod sweep;
 
-use std::io::ErrorKind;
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
+pub use bloomlab_runner::kind::Kind;
 pub use bloomlab_runner::registry::Registry;
 use clap::Parser;
 
@@ -30,9 +33,18 @@ enum Command {
 
 /// Runs the command that the process's arguments name, over the variants of `registry`.
 pub fn run(registry: Registry) -> ExitCode {
-    let outcome = match Command::parse() {
+    run_with(registry, &[], std::env::args_os())
+}
+
+/// [`run`], where a spec may also name one of `scenarios`. The first of `arguments` is the program.
+pub fn run_with(
+    registry: Registry,
+    scenarios: &[Kind],
+    arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+) -> ExitCode {
+    let outcome = match Command::parse_from(arguments) {
         Command::Advice(command) => command.run(&registry),
-        Command::Sweep(command) => command.run(&registry),
+        Command::Sweep(command) => command.run(&registry, scenarios),
         Command::Report(command) => command.run(&registry),
         Command::Files(command) => command.run(&registry),
     };
@@ -44,6 +56,10 @@ pub fn run(registry: Registry) -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn print_json(out: &mut impl Write, value: &impl serde::Serialize) -> anyhow::Result<()> {
+    Ok(writeln!(out, "{}", serde_json::to_string_pretty(value)?)?)
 }
 
 /// A closed pipe, as after `| head`, is not a failure.

@@ -8,6 +8,7 @@ use bloomlab_report::{Comparison, Difference, RunComparison};
 use bloomlab_runner::registry::Registry;
 use bloomlab_runner::sweep::join_shards;
 
+use crate::print_json;
 use crate::sweep::print_summary;
 
 #[derive(clap::Subcommand)]
@@ -37,12 +38,10 @@ impl Command {
             Self::Report { dir } => report(out, &dir),
             Self::Compare { old, new, json } => {
                 let comparison = bloomlab_report::compare(&old, &new)?;
-                if json {
-                    writeln!(out, "{}", serde_json::to_string_pretty(&comparison)?)?;
-                } else {
-                    print_comparison(out, &comparison)?;
+                match json {
+                    true => print_json(out, &comparison),
+                    false => Ok(print_comparison(out, &comparison)?),
                 }
-                Ok(())
             }
         }
     }

@@ -1,7 +1,8 @@
 //! A kind of experiment: what a spec's `scenario = "..."` selects.
 //!
 //! A kind reads its own axes from the spec and measures one cell at a time. Checking the spec,
-//! scheduling, resuming, shards, rows and charts are the same for every kind.
+//! scheduling, resuming, shards, rows and charts are the same for every kind. Another crate adds
+//! one to the command by passing it to `bloomlab_cli::run_with`.
 //!
 //! ```
 //! use anyhow::Result;
@@ -68,7 +69,9 @@ pub trait Experiment: Sync {
     fn forecast(&self, cell: &Cell) -> Result<Forecast>;
 
     /// The figures that depend on the seed alone. Cells are counted in parallel.
-    fn count(&self, cell: &Cell) -> Result<Figures>;
+    fn count(&self, _cell: &Cell) -> Result<Figures> {
+        Ok(Figures::new())
+    }
 
     /// One sample of each [timing](Column::timing) column, with nothing else running.
     ///

@@ -2,6 +2,7 @@
 
 pub mod accuracy;
 pub mod conformance;
+pub mod cost;
 pub mod kind;
 pub mod kinds;
 pub mod memory;

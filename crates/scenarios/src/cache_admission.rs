@@ -20,7 +20,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::Zipf;
 
-use crate::axes::{Setting, checked_count};
+use crate::axes::checked_count;
 use crate::columns::{Compared, Footprint};
 use crate::filled::may_hold;
 use crate::stream::{self, Ledger, RateCurve, Stream, generator_axis};
@@ -62,21 +62,13 @@ struct CacheAdmission<'a> {
 fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let design = spec.designs_where(stream::takes_a_stream)?;
     let stream = stream::streams(spec, Column::axis("requests", "Requests", Scale::Log))?;
-    let items = Setting {
-        key: "items",
-        column: Column::axis("items", "Items that can be requested", Scale::Log),
-        convert: checked_count,
-    };
-    let skew = Setting {
-        key: "skew",
-        column: Column::axis("skew", "Zipf exponent", Scale::Linear),
-        convert: |Ratio(skew)| Ok(skew),
-    };
+    let items = Column::axis("items", "Items that can be requested", Scale::Log);
+    let skew = Column::axis("skew", "Zipf exponent", Scale::Linear);
     let cache_size = Column::axis("cache_size", "Cache size (entries)", Scale::Log);
     let entries = |size| Ok(NonZeroUsize::try_from(checked_count(size)? as usize)?);
     Ok(Box::new(CacheAdmission {
-        items: generator_axis(spec, &stream, items, Count(1_000_000))?,
-        skew: generator_axis(spec, &stream, skew, Ratio(0.9))?,
+        items: generator_axis(spec, &stream, items, Count(1_000_000), checked_count)?,
+        skew: generator_axis(spec, &stream, skew, Ratio(0.9), |it| Ok(it.0))?,
         cache_size: spec.axis_with(cache_size, None, entries)?,
         design,
         stream,

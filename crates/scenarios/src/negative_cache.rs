@@ -1,20 +1,22 @@
 //! A filter of a backend's keys, which spares it the calls for keys that it does not have.
 //!
 //! Calls are counted and the filter is timed. No backend runs, so a lookup's whole time is
-//! modelled from the stated cost of a call. The predictions are the advisor's.
+//! modelled from the stated cost of a call. The predictions use the advisor's cost model.
+
+use std::time::Duration;
 
 use anyhow::Result;
-use bloomlab_advisor::cost::{self, Guard};
 use bloomlab_keys::{CHUNK_KEYS, Side};
 use bloomlab_results::column::{Column, Scale, Unit};
 use bloomlab_results::figures::Figures;
+use bloomlab_runner::cost::{self, Guard};
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::Call;
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};
 use bloomlab_runner::timing;
 use bloomlab_runner::trial::{Replica, Trial};
 
-use crate::axes::{self, Setting};
+use crate::axes;
 use crate::columns::{Compared, FalsePositives, Footprint};
 use crate::filled::passes;
 use crate::lookups::Lookups;
@@ -46,27 +48,23 @@ struct NegativeCache<'a> {
     population: Axis<Population>,
     lookups: Axis<u64>,
     hit_share: Axis<f64>,
-    cost_ns: Axis<f64>,
+    cost: Axis<Duration>,
     call: Axis<Call>,
 }
 
 fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
-    let cost = Setting {
-        key: "lookup_cost",
-        column: Column::axis(
-            "lookup_cost",
-            "Stated cost of a backend call (s)",
-            Scale::Log,
-        )
-        .of(Unit::Seconds),
-        convert: |cost| Ok(axes::checked_span(cost)?.as_nanos() as f64),
-    };
+    let cost = Column::axis(
+        "lookup_cost",
+        "Stated cost of a backend call (s)",
+        Scale::Log,
+    )
+    .of(Unit::Seconds);
     Ok(Box::new(NegativeCache {
         design: spec.designs()?,
         population: spec.populations(None)?,
         lookups: axes::count(spec, "lookups", "Lookups", 1_000_000)?,
         hit_share: axes::hit_share(spec, "Lookups for keys that exist", 0.2)?,
-        cost_ns: cost.read(spec, None)?,
+        cost: spec.lookup_costs(cost)?,
         call: spec.calls([Call::Single, Call::Batch])?,
     }))
 }
@@ -97,7 +95,7 @@ impl NegativeCache<'_> {
     fn cost_model(&self, cell: &Cell) -> cost::Lookups {
         cost::Lookups {
             hit_share: *self.hit_share.of(cell),
-            cost_ns: *self.cost_ns.of(cell),
+            cost_ns: self.cost.of(cell).as_nanos() as f64,
         }
     }
 
@@ -118,37 +116,21 @@ impl NegativeCache<'_> {
 
 impl Experiment for NegativeCache<'_> {
     fn columns(&self) -> Vec<Column> {
-        let time = "Time of a lookup, modelled (ns)";
-        let speedup = "Speed-up, modelled from counted calls";
+        let time = |name, label, scale| Column::timing(name, label, scale).of(Unit::Nanoseconds);
+        let speedup = |name, label| Column::timing(name, label, Scale::Log);
+        let filter = "The filter's time (ns per lookup)";
+        let by_advisor = "Time of a lookup by the advisor (ns)";
+        let saved = "Time saved a lookup, modelled (ns)";
         let break_even = "Hit share past which the filter only costs time, modelled";
         let own = vec![
             Column::figure("calls_saved", "Backend calls saved", Scale::Linear),
-            Column::timing(
-                "filter_ns",
-                "The filter's time (ns per lookup)",
-                Scale::Linear,
-            )
-            .of(Unit::Nanoseconds),
-            Column::timing("modelled_ns", time, Scale::Log).of(Unit::Nanoseconds),
-            Column::timing(
-                "advisor_ns",
-                "Time of a lookup by the advisor (ns)",
-                Scale::Log,
-            )
-            .of(Unit::Nanoseconds),
+            time("filter_ns", filter, Scale::Linear),
+            time("modelled_ns", "Time of a lookup, modelled (ns)", Scale::Log),
+            time("advisor_ns", by_advisor, Scale::Log),
             Column::figure("modelled_ns_no_filter", "No filter", Scale::Log).of(Unit::Nanoseconds),
-            Column::timing("modelled_speedup", speedup, Scale::Log),
-            Column::timing(
-                "advisor_speedup",
-                "Speed-up, by the advisor's model",
-                Scale::Log,
-            ),
-            Column::timing(
-                "modelled_saved_ns",
-                "Time saved a lookup, modelled (ns)",
-                Scale::Linear,
-            )
-            .of(Unit::Nanoseconds),
+            speedup("modelled_speedup", "Speed-up, modelled from counted calls"),
+            speedup("advisor_speedup", "Speed-up, by the advisor's model"),
+            time("modelled_saved_ns", saved, Scale::Linear),
             Column::timing("break_even_hit_share", break_even, Scale::Linear).of(Unit::Share),
         ];
         let rate = FalsePositives::columns("False-positive rate");

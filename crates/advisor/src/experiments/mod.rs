@@ -4,7 +4,7 @@ mod picks;
 mod situation;
 mod validation;
 
-use bloomlab_results::column::{Column, Scale, Unit};
+use bloomlab_results::column::{Column, Role, Scale, Unit, VARIANT};
 use bloomlab_runner::kind::{Forecast, Kind};
 
 use crate::shortlist::Shortlist;
@@ -12,9 +12,12 @@ use crate::shortlist::Shortlist;
 /// The scenarios that this crate adds.
 pub const KINDS: [Kind; 2] = [picks::KIND, validation::KIND];
 
-/// The column of the pick, named so that charts give it the variant's colour.
-const VARIANT: &str = "variant";
+fn lookup_cost_column(role: Role) -> Column {
+    let label = "Lookup behind the filter (ns)";
+    Column::new("lookup_cost_ns", label, role, Scale::Log).of(Unit::Nanoseconds)
+}
 
+/// The pick goes in the [`VARIANT`] column, so that charts give it the variant's colour.
 fn pick_columns() -> [Column; 3] {
     [
         Column::detail(VARIANT, "The pick", Scale::Category),

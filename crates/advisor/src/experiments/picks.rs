@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use bloomlab_keys::quantity::{Count, Ratio, Share, TimeSpan};
-use bloomlab_results::column::{Column, Scale, Unit};
+use bloomlab_keys::quantity::{Count, Ratio, Share};
+use bloomlab_results::column::{Column, Role, Scale, Unit, VARIANT};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::registry::{Call, Registry};
-use bloomlab_runner::spec::{Axis, Level, Reader};
+use bloomlab_runner::spec::{Axis, Reader};
 
-use super::{VARIANT, pick_columns, quick_forecast};
+use super::{lookup_cost_column, pick_columns, quick_forecast};
 use crate::shortlist::Shortlist;
 use crate::{Effort, Need, Question, advise};
 
@@ -33,17 +33,6 @@ struct Picks<'a> {
 
 fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let n = spec.axis(Column::axis("n", "Keys n", Scale::Log), None)?;
-    let cost = Column::axis(
-        "lookup_cost_ns",
-        "Lookup behind the filter (ns)",
-        Scale::Log,
-    )
-    .of(Unit::Nanoseconds);
-    let costs = spec.list("lookup_cost", |TimeSpan(value)| {
-        let shown = Figures::new().with(&cost.name, value.as_nanos() as f64);
-        Ok(Level { value, shown })
-    })?;
-    let costs = costs.ok_or_else(|| spec.missing("lookup_cost"))?;
     let budget = Column::axis("bits_per_key", "Memory budget (bits a key)", Scale::Linear);
     let hit_share =
         Column::axis("hit_share", "Lookups of present keys", Scale::Linear).of(Unit::Share);
@@ -51,7 +40,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     Ok(Box::new(Picks {
         registry: spec.registry,
         n,
-        lookup_cost: spec.add_axis(vec![cost], costs)?,
+        lookup_cost: spec.lookup_costs(lookup_cost_column(Role::Axis))?,
         bits_per_key: spec.axis(budget, None)?,
         hit_share: spec.axis(hit_share, Some(Share(0.0)))?,
         call: spec.calls([Call::Single, Call::Batch])?,
@@ -92,10 +81,6 @@ impl Experiment for Picks<'_> {
         question.check()?;
         let list = Shortlist::new(self.registry, &question);
         Ok(quick_forecast(&list, question.n))
-    }
-
-    fn count(&self, _: &Cell) -> Result<Figures> {
-        Ok(Figures::new())
     }
 
     fn is_counted(&self) -> bool {

@@ -7,13 +7,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use bloomlab_keys::KeyShape;
 use bloomlab_keys::quantity::round_down;
-use bloomlab_results::column::{Column, Scale, Unit};
+use bloomlab_results::column::{Column, Role, Scale, Unit};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::registry::{Call, Registry};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
+use super::lookup_cost_column;
 use crate::shortlist::Shortlist;
 use crate::{Need, Question, Sample};
 
@@ -122,12 +123,7 @@ impl Situation {
             column("static", "Whether the set is fixed", Scale::Category),
             column("lookups", "Lookups", Scale::Log),
             column("hit_share", "Lookups of present keys", Scale::Linear).of(Unit::Share),
-            column(
-                "lookup_cost_ns",
-                "Lookup behind the filter (ns)",
-                Scale::Log,
-            )
-            .of(Unit::Nanoseconds),
+            lookup_cost_column(Role::Detail),
             column("call", "Call", Scale::Category),
         ]
     }

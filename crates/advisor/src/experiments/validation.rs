@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use bloomlab_keys::KeySource;
 use bloomlab_keys::quantity::Count;
-use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit};
+use bloomlab_results::column::{Column, FALSE_NEGATIVES, Scale, Unit, VARIANT};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::accuracy;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
@@ -14,7 +14,7 @@ use bloomlab_runner::spec::{Axis, Level, Reader};
 use bloomlab_runner::trial::Trial;
 
 use super::situation::{self, Situation};
-use super::{VARIANT, filling_seconds, pick_columns, quick_forecast};
+use super::{filling_seconds, pick_columns, quick_forecast};
 use crate::choice::NO_FILTER;
 use crate::decide::{self, Rated, Standings};
 use crate::shortlist::{Candidate, Shortlist};
@@ -63,6 +63,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
 impl Experiment for Validation<'_> {
     fn columns(&self) -> Vec<Column> {
         let regret = "How much slower the quick pick is than the best";
+        let time = |name, label| Column::timing(name, label, Scale::Log).of(Unit::Nanoseconds);
         let mut columns = pick_columns().to_vec();
         columns.extend([
             Column::detail("basis", "Basis of the quick times", Scale::Category),
@@ -70,12 +71,9 @@ impl Experiment for Validation<'_> {
             Column::detail("best", "The best at full size", Scale::Category),
             Column::detail("best_fpr", "Its false-positive rate", Scale::Log).of(Unit::Share),
             Column::timing("regret_share", regret, Scale::Linear).of(Unit::Share),
-            Column::timing("quick_ns", "The pick, as advised (ns a lookup)", Scale::Log)
-                .of(Unit::Nanoseconds),
-            Column::timing("full_ns", "The pick at full size (ns a lookup)", Scale::Log)
-                .of(Unit::Nanoseconds),
-            Column::timing("best_ns", "The best at full size (ns a lookup)", Scale::Log)
-                .of(Unit::Nanoseconds),
+            time("quick_ns", "The pick, as advised (ns a lookup)"),
+            time("full_ns", "The pick at full size (ns a lookup)"),
+            time("best_ns", "The best at full size (ns a lookup)"),
             Column::timing("advice_seconds", "Time to answer (s)", Scale::Linear).of(Unit::Seconds),
             Column::figure("broken_needs", "Stated needs broken", Scale::Linear),
             Column::figure(FALSE_NEGATIVES, "False negatives", Scale::Linear),
@@ -93,10 +91,6 @@ impl Experiment for Validation<'_> {
             round_seconds: quick.round_seconds + 2.0 * filling_seconds(&list, question.n),
             ..quick
         })
-    }
-
-    fn count(&self, _: &Cell) -> Result<Figures> {
-        Ok(Figures::new())
     }
 
     fn is_counted(&self) -> bool {

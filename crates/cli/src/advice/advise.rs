@@ -9,8 +9,9 @@ use bloomlab_keys::KeyFile;
 use bloomlab_keys::quantity::{ByteSize, Count, Rate, Share, TimeSpan};
 use bloomlab_runner::registry::{Call, Registry};
 
-use super::{explain, print_json};
+use super::explain;
 use crate::key_args::KeyArgs;
+use crate::print_json;
 
 #[derive(clap::Args)]
 pub struct Arguments {

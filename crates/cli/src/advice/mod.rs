@@ -8,7 +8,6 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use bloomlab_runner::registry::Registry;
-use serde::Serialize;
 use tabwriter::TabWriter;
 
 #[derive(clap::Subcommand)]
@@ -29,10 +28,6 @@ impl Command {
         }
         Ok(out.flush()?)
     }
-}
-
-fn print_json(out: &mut impl Write, value: &impl Serialize) -> Result<()> {
-    Ok(writeln!(out, "{}", serde_json::to_string_pretty(value)?)?)
 }
 
 /// A value that not every variant has.

@@ -8,7 +8,8 @@ use bloomlab_advisor::size::{Known, OVERLOADS, Sizes, Textbook, size};
 use bloomlab_keys::quantity::{ByteSize, Count, Rate, Ratio, round};
 use bloomlab_runner::registry::Registry;
 
-use super::{or_dash, print_json};
+use super::or_dash;
+use crate::print_json;
 
 #[derive(clap::Args)]
 pub struct Arguments {

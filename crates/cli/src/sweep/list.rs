@@ -10,6 +10,8 @@ use bloomlab_runner::kind::Kind;
 use bloomlab_runner::registry::{Registry, Variant};
 use serde::Serialize;
 
+use crate::print_json;
+
 #[derive(Serialize)]
 struct Listing {
     variants: Vec<ListedVariant>,
@@ -62,8 +64,7 @@ pub fn list(out: &mut impl Write, registry: &Registry, kinds: &[Kind], json: boo
         simd_levels: SimdLevel::available().map(SimdLevel::name).collect(),
     };
     if json {
-        writeln!(out, "{}", serde_json::to_string_pretty(&listing)?)?;
-        return Ok(());
+        return print_json(out, &listing);
     }
 
     let names = listing.variants.iter().map(|it| it.name);

@@ -7,20 +7,34 @@ mod run;
 use std::io;
 use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
+use bloomlab::names::canonical;
 use bloomlab_runner::kind::Kind;
 use bloomlab_runner::registry::Registry;
 
 pub use self::run::print_summary;
 
 /// What a spec's `scenario` may name.
-fn kinds() -> Vec<Kind> {
+fn kinds(added: &[Kind]) -> Result<Vec<Kind>> {
     let groups: &[&[Kind]] = &[
         // The first kind is the default.
         &bloomlab_runner::kinds::BUILTIN,
         &bloomlab_scenarios::KINDS,
         &bloomlab_advisor::KINDS,
     ];
-    groups.concat()
+    let mut kinds = groups.concat();
+    for &kind in added {
+        let is_new = kinds
+            .iter()
+            .all(|it| canonical(it.name) != canonical(kind.name));
+        ensure!(
+            is_new,
+            "two scenarios are named {}; rename yours",
+            kind.name
+        );
+        kinds.push(kind);
+    }
+    Ok(kinds)
 }
 
 #[derive(clap::Subcommand)]
@@ -41,12 +55,12 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, registry: &Registry) -> anyhow::Result<()> {
+    pub fn run(self, registry: &Registry, scenarios: &[Kind]) -> Result<()> {
         let out = &mut io::stdout();
         match self {
-            Self::List { json } => list::list(out, registry, &kinds(), json),
+            Self::List { json } => list::list(out, registry, &kinds(scenarios)?, json),
             Self::New { name } => new::new(out, name),
-            Self::Run(arguments) => run::run(out, &arguments, registry, &kinds()),
+            Self::Run(arguments) => run::run(out, &arguments, registry, &kinds(scenarios)?),
         }
     }
 }

@@ -14,6 +14,8 @@ use bloomlab_runner::registry::Registry;
 use bloomlab_runner::spec::Spec;
 use bloomlab_runner::sweep::{Estimate, Settings, Summary, Sweep};
 
+use crate::print_json;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// TOML files, one experiment each; `bloomlab new` writes one
@@ -82,11 +84,11 @@ pub fn run(
         }
     }
     let printed = match arguments.json {
-        true => writeln!(out, "{}", serde_json::to_string_pretty(&summaries)?),
+        true => print_json(out, &summaries),
         false => Ok(()),
     };
     ensure!(failures.is_empty(), failures.join("\n"));
-    Ok(printed?)
+    printed
 }
 
 /// Finds the mistakes of every spec before any is run.
@@ -150,8 +152,7 @@ pub fn print_summary(out: &mut impl Write, summary: &Summary) -> io::Result<()> 
 
 fn print_estimates(out: &mut impl Write, estimates: &[Estimate], json: bool) -> Result<()> {
     if json {
-        writeln!(out, "{}", serde_json::to_string_pretty(estimates)?)?;
-        return Ok(());
+        return print_json(out, &estimates);
     }
     for estimate in estimates {
         write!(out, "{}: {}", estimate.name, cells(estimate.cells))?;

@@ -1,6 +1,7 @@
 //! Bug or noise: a measured rate held against its formula.
 
 use super::tally::{Bounds, Tally};
+use bloomlab_results::column::DISAGREES;
 use bloomlab_results::figures::Value;
 
 /// The chance that a reported interval misses the true rate.
@@ -63,7 +64,7 @@ impl From<Verdict> for Value {
     fn from(verdict: Verdict) -> Self {
         Self::from(match verdict {
             Verdict::Agrees => "agrees",
-            Verdict::Disagrees => "disagrees",
+            Verdict::Disagrees => DISAGREES,
             Verdict::Inconclusive => "inconclusive",
             Verdict::NoModel => "no model",
         })

@@ -73,17 +73,14 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let measures = measures.unwrap_or_else(|| vec![Measure::Rate, Measure::Speed]);
     let probes = ProbeBudget::read(spec)?;
     let trials = Trials::read(spec, |_| true)?;
-    let threads = spec.list("threads", |Count(threads)| {
+    let column = Column::axis("threads", "Threads", Scale::Linear);
+    let threads = spec.list("threads", |threads| {
         let is_timed = measures.contains(&Measure::Speed);
         ensure!(is_timed, "only changes timings; add \"speed\" to `measure`");
-        let valid = (1..=MOST_THREADS).contains(&threads);
-        ensure!(valid, "must be from 1 to {MOST_THREADS}");
-        Ok(Level {
-            value: threads as usize,
-            shown: Figures::new().with("threads", threads),
+        Level::new(&column, threads, |it: Count| {
+            Ok(it.up_to(MOST_THREADS)? as usize)
         })
     })?;
-    let column = Column::axis("threads", "Threads", Scale::Linear);
     let threads = threads.map(|levels| spec.add_axis(vec![column], levels));
     Ok(Box::new(Filters {
         measures,

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::kind::Cell;
 use bloomlab_keys::quantity::Count;
 use bloomlab_results::column::Column;
-use bloomlab_results::figures::Figures;
+use bloomlab_results::figures::{Figures, Value};
 
 /// The most cells that one spec may have.
 pub const MOST_CELLS: usize = 100_000;
@@ -16,6 +16,26 @@ pub const MOST_CELLS: usize = 100_000;
 pub struct Level<T> {
     pub value: T,
     pub shown: Figures,
+}
+
+impl<T> Level<T> {
+    /// What `convert` makes of a value in the spec, which `column` shows as it was written.
+    pub fn new<W: Clone + Into<Value>>(
+        column: &Column,
+        written: W,
+        convert: impl Fn(W) -> Result<T>,
+    ) -> Result<Self> {
+        Ok(Self {
+            shown: Figures::new().with(&column.name, written.clone()),
+            value: convert(written)?,
+        })
+    }
+
+    /// A level that shows nothing in its row.
+    pub fn blank(value: T) -> Self {
+        let shown = Figures::new();
+        Self { value, shown }
+    }
 }
 
 /// The values that one setting takes in a sweep.

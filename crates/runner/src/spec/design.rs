@@ -9,7 +9,7 @@ use super::{Axis, Field, Level, Reader};
 use crate::registry::{OptionKind, OptionSpec, OptionValue, Request, Subject, Variant};
 use bloomlab::names::{self, canonical};
 use bloomlab_keys::quantity::{Count, Rate, Ratio};
-use bloomlab_results::column::{Column, Scale, Unit};
+use bloomlab_results::column::{Column, OPTIONS, SIMD, Scale, Unit, VARIANT};
 use bloomlab_results::figures::{Figures, Value};
 
 const DEFAULT_RATE: Rate = Rate(0.01);
@@ -67,10 +67,7 @@ impl<'a> Reader<'a> {
         let hashes = self.named("hash", registry.hashes(), |name| Ok(registry.hash(name)?))?;
         let hashes = hashes.unwrap_or_else(|| registry.hashes()[..1].to_vec());
         let sizes = self.sizes()?;
-        let ks = self.list("k", |Count(k)| {
-            ensure!((1..=MAX_K.into()).contains(&k), "must be from 1 to {MAX_K}");
-            Ok(k as u32)
-        })?;
+        let ks = self.list("k", |k: Count| Ok(k.up_to(MAX_K.into())? as u32))?;
         let available: Vec<_> = SimdLevel::available().collect();
         let simd_levels = self.named("simd", &available, simd_level)?;
         let simd_levels = simd_levels.unwrap_or_else(|| vec![SimdLevel::best()]);
@@ -210,12 +207,12 @@ fn columns(size: Size, k_is_given: bool) -> Vec<Column> {
     let rate = axis_if(matches!(size, Size::Rate(_)));
     let share = axis_if(matches!(size, Size::BitsPerKey(_)));
     let mut columns = vec![
-        Column::axis("variant", "Variant", Scale::Category),
-        Column::axis("options", "Options", Scale::Category),
+        Column::axis(VARIANT, "Variant", Scale::Category),
+        Column::axis(OPTIONS, "Options", Scale::Category),
         Column::axis("hash", "Hash", Scale::Category),
         Column::detail("m", "Table size m (bits)", Scale::Log),
         axis_if(k_is_given)("k", "Probes a key, k", Scale::Linear),
-        Column::axis("simd", "SIMD level", Scale::Category),
+        Column::axis(SIMD, "SIMD level", Scale::Category),
         rate("fpr_target", "Target false-positive rate", Scale::Log).of(Unit::Share),
         share(
             "bits_per_key_target",
@@ -254,11 +251,11 @@ fn option_columns(options: &[SweptOption]) -> Vec<Column> {
 fn shown(variant: &Variant, request: &Request, option_columns: &[Column]) -> Figures {
     let can = variant.capabilities;
     let mut shown = Figures::new()
-        .with("variant", variant.name)
-        .with("options", request.options.to_string())
+        .with(VARIANT, variant.name)
+        .with(OPTIONS, request.options.to_string())
         .with("hash", can.own_hash.unwrap_or(request.hash.name()))
         .with("k", request.k)
-        .with("simd", request.simd.name());
+        .with(SIMD, request.simd.name());
     for (name, value) in request.options.iter() {
         if option_columns.iter().any(|column| column.name == name) {
             shown = shown.with(name, value);

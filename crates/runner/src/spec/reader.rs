@@ -2,16 +2,17 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Axis, Field, Grid, Level, Spec};
 use crate::kind::{Experiment, Kind};
 use crate::registry::{Call, Registry, UnknownName};
-use bloomlab_keys::quantity::Count;
-use bloomlab_results::column::{Column, Role, Scale};
+use bloomlab_keys::quantity::{Count, TimeSpan};
+use bloomlab_results::column::{Column, Role, SEED, Scale, Unit};
 use bloomlab_results::figures::{Figures, Value};
 
 const DEFAULT_SEED: u64 = 1;
@@ -71,11 +72,7 @@ impl<'a> Reader<'a> {
             digest,
         };
         reader.seed = reader.setting("seed", Count(DEFAULT_SEED))?.0;
-        let rounds = reader.setting_with("rounds", |Count(rounds)| {
-            let valid = (1..=MOST_ROUNDS).contains(&rounds);
-            ensure!(valid, "must be from 1 to {MOST_ROUNDS}");
-            Ok(rounds)
-        })?;
+        let rounds = reader.setting_with("rounds", |it: Count| it.up_to(MOST_ROUNDS))?;
         let named: Vec<_> = kinds.iter().map(|kind| (kind.name, *kind)).collect();
         let kind = match reader.settings.take("scenario") {
             Some(field) => field.choose(&named)?,
@@ -83,7 +80,7 @@ impl<'a> Reader<'a> {
         };
 
         let experiment = (kind.read)(&mut reader)?;
-        let seed_column = Column::axis("seed", "Seed", Scale::Category);
+        let seed_column = Column::axis(SEED, "Seed", Scale::Category);
         let seeds = reader.axis(seed_column, Some(Count(reader.seed)))?;
         reader.refuse_unread()?;
         Ok(Contents {
@@ -153,18 +150,32 @@ impl<'a> Reader<'a> {
     where
         T: DeserializeOwned + Clone + Into<Value>,
     {
-        let level = |written: T| {
-            Ok(Level {
-                shown: Figures::new().with(&column.name, written.clone()),
-                value: convert(written)?,
-            })
-        };
+        let level = |written| Level::new(&column, written, &convert);
         let levels = match (self.list(&column.name, level)?, default) {
             (Some(levels), _) => levels,
             (None, Some(default)) => vec![level(default)?],
             (None, None) => return Err(self.missing(&column.name)),
         };
         self.add_axis(vec![column], levels)
+    }
+
+    /// The axis of `key`, whose column is empty if the spec leaves it out.
+    pub fn optional_axis<T, U>(
+        &mut self,
+        key: &str,
+        column: Column,
+        convert: impl Fn(T) -> Result<U>,
+    ) -> Result<Axis<Option<U>>>
+    where
+        T: DeserializeOwned + Clone + Into<Value>,
+    {
+        let levels = self.list(key, |it| {
+            Level::new(&column, it, |it| convert(it).map(Some))
+        })?;
+        self.add_axis(
+            vec![column],
+            levels.unwrap_or_else(|| vec![Level::blank(None)]),
+        )
     }
 
     /// An axis of names from `choices`, the first of which is the default.
@@ -186,6 +197,20 @@ impl<'a> Reader<'a> {
     pub fn calls(&mut self, calls: [Call; 2]) -> Result<Axis<Call>> {
         let column = Column::axis("call", "Call", Scale::Category);
         self.choice(column, &calls.map(|call| (call.name(), call)))
+    }
+
+    /// The `lookup_cost` axis, which `column` shows in nanoseconds or else in seconds.
+    pub fn lookup_costs(&mut self, column: Column) -> Result<Axis<Duration>> {
+        let levels = self.list("lookup_cost", |TimeSpan(value)| {
+            let shown = match column.unit {
+                Unit::Nanoseconds => value.as_nanos() as f64,
+                _ => value.as_secs_f64(),
+            };
+            let shown = Figures::new().with(&column.name, Value::Real(shown));
+            Ok(Level { value, shown })
+        })?;
+        let levels = levels.ok_or_else(|| self.missing("lookup_cost"))?;
+        self.add_axis(vec![column], levels)
     }
 
     /// The values of a key of `[sweep]`, if given, each passed through `convert`, whose error

@@ -21,7 +21,7 @@ use rand::{RngExt, SeedableRng};
 
 use self::memory::Memory;
 use self::pipeline::{Counts, Pipeline};
-use crate::axes::{Setting, checked_span};
+use crate::axes::checked_span;
 use crate::columns::{Compared, FalsePositives, Footprint};
 use crate::stream::{self, Source, Stream, generator_axis};
 
@@ -68,32 +68,21 @@ struct Dedup<'a> {
 fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let design = spec.designs_where(stream::takes_a_stream)?;
     let stream = stream::streams(spec, Column::axis("records", "Records", Scale::Linear))?;
-    let repeats = Setting {
-        key: "repeat_share",
-        column: Column::axis(
-            "repeat_share",
-            "Records that copy an earlier one",
-            Scale::Linear,
-        )
-        .of(Unit::Share),
-        convert: |Share(share)| Ok(share),
-    };
-    let interval = Setting {
-        key: "interval",
-        column: Column::axis("interval", "Time between records (s)", Scale::Log).of(Unit::Seconds),
-        convert: checked_span,
-    };
-    let window = Setting {
-        key: "window",
-        column: Column::axis(window_column(&design), "Window (s)", Scale::Log).of(Unit::Seconds),
-        convert: checked_span,
-    };
+    let repeats = Column::axis(
+        "repeat_share",
+        "Records that copy an earlier one",
+        Scale::Linear,
+    )
+    .of(Unit::Share);
+    let interval =
+        Column::axis("interval", "Time between records (s)", Scale::Log).of(Unit::Seconds);
+    let window = Column::axis(window_column(&design), "Window (s)", Scale::Log).of(Unit::Seconds);
     let confirm = Column::axis("confirm", "Each \"maybe\" confirmed", Scale::Category);
     let second = TimeSpan(Duration::from_secs(1));
     Ok(Box::new(Dedup {
-        repeat_share: generator_axis(spec, &stream, repeats, Share(0.2))?,
-        interval: generator_axis(spec, &stream, interval, second)?,
-        window: window.read_optional(spec)?,
+        repeat_share: generator_axis(spec, &stream, repeats, Share(0.2), |it| Ok(it.0))?,
+        interval: generator_axis(spec, &stream, interval, second, checked_span)?,
+        window: spec.optional_axis("window", window, checked_span)?,
         confirm: spec.axis(confirm, Some(false))?,
         design,
         stream,

@@ -16,7 +16,7 @@ use bloomlab_runner::spec::{Axis, Design, Population, Reader};
 
 use self::keys::{Key, KeyFormat, KeyList};
 use self::table::{FilterOn, Table};
-use crate::axes::{self, Setting};
+use crate::axes;
 use crate::columns::{Compared, FalsePositives, Footprint};
 use crate::filled::even_parts;
 use crate::key_size;
@@ -71,18 +71,14 @@ struct Lsm<'a> {
 
 fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
     let named = |key, label| Column::axis(key, label, Scale::Category);
-    let prefix_bytes = Setting {
-        key: "prefix_bytes",
-        column: Column::axis("prefix_bytes", "Prefix length (bytes)", Scale::Linear)
-            .of(Unit::Bytes),
-        convert: axes::checked_count,
-    };
+    let prefix_bytes =
+        Column::axis("prefix_bytes", "Prefix length (bytes)", Scale::Linear).of(Unit::Bytes);
     Ok(Box::new(Lsm {
         design: spec.designs()?,
         population: spec.populations(None)?,
         tables: axes::count(spec, "tables", "Tables", 7)?,
         keys_per_prefix: axes::count(spec, "keys_per_prefix", "Keys with one prefix", 1)?,
-        prefix_bytes: prefix_bytes.read_optional(spec)?,
+        prefix_bytes: spec.optional_axis("prefix_bytes", prefix_bytes, axes::checked_count)?,
         filter_on: spec.choice(named("filter_on", "In the filter"), &FilterOn::NAMED)?,
         partitions: axes::count(spec, "partitions", "Partitions of a table's filter", 1)?,
         lookup: spec.choice(named("lookup", "Lookup"), &LOOKUPS)?,

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::ledger::Ledger;
 pub use self::rate_curve::RateCurve;
-use crate::axes::{Setting, checked_count};
+use crate::axes::checked_count;
 use crate::key_size;
 
 const DEFAULT_RECORDS: u64 = 1_000_000;
@@ -151,14 +151,17 @@ fn in_order_of_time(mut trace: Trace) -> Trace {
 pub fn generator_axis<T: DeserializeOwned + Clone + Into<Value>, U>(
     spec: &mut Reader,
     streams: &Axis<Stream>,
-    setting: Setting<T, U>,
+    column: Column,
     default: T,
+    convert: fn(T) -> Result<U>,
 ) -> Result<Axis<U>> {
     let is_generated = |it: &Stream| matches!(it.source, Source::Generated(_));
-    match streams.values().iter().any(is_generated) {
-        true => setting.read(spec, Some(default)),
-        false => setting.ignore(spec, default),
+    if streams.values().iter().any(is_generated) {
+        return spec.axis_with(column, Some(default), convert);
     }
+    // Any values are still checked.
+    spec.list(&column.name, convert)?;
+    spec.add_axis(vec![column], vec![Level::blank(convert(default)?)])
 }
 
 pub fn takes_a_stream(variant: &Variant) -> bool {

@@ -1,7 +1,7 @@
 //! What a filter in front of a slow lookup costs and saves.
 //!
 //! ```
-//! use bloomlab_advisor::cost::{Guard, Lookups};
+//! use bloomlab_runner::cost::{Guard, Lookups};
 //!
 //! let lookups = Lookups { hit_share: 0.2, cost_ns: 20e6 };
 //! let filter = Guard { filter_ns: 10.0, rate: 0.01 };
