@@ -18,7 +18,7 @@ use crate::survey::{Effort, Survey};
 
 #[derive(Debug, Serialize)]
 pub struct Advice {
-    pub question: Asked,
+    pub question: QuestionSummary,
     pub verdict: Verdict,
     /// `None` if nothing fits.
     pub pick: Option<Pick>,
@@ -37,7 +37,7 @@ pub struct Advice {
 
 /// The question, with its defaults filled in.
 #[derive(Debug, Serialize)]
-pub struct Asked {
+pub struct QuestionSummary {
     pub goal: Goal,
     pub n: u64,
     pub fpr: Option<f64>,
@@ -123,7 +123,7 @@ pub fn advise(registry: &Registry, question: &Question, effort: &Effort) -> Resu
         snippet: None,
     });
     Ok(Advice {
-        question: Asked::new(question),
+        question: QuestionSummary::new(question),
         verdict,
         pick: pick.or(no_filter),
         runners_up: standings.runners_up().map(choice).collect(),
@@ -139,7 +139,7 @@ pub fn advise(registry: &Registry, question: &Question, effort: &Effort) -> Resu
     })
 }
 
-impl Asked {
+impl QuestionSummary {
     fn new(question: &Question) -> Self {
         Self {
             goal: question.goal(),

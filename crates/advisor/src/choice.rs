@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::cost::Guard;
 use crate::decide::Rated;
 use crate::question::{Need, Question};
-use crate::trial::Scale;
+use crate::trial::TrialSize;
 
 /// What stands for the variant when the choice is to have no filter.
 pub const NO_FILTER: &str = "none";
@@ -67,7 +67,7 @@ pub struct Choice {
     /// For each lookup: itself, its share of the inserts and removes, and the waste.
     pub total_ns: Figure<f64>,
     /// The largest size at which it was timed.
-    pub timed_at: Option<Scale>,
+    pub timed_at: Option<TrialSize>,
 }
 
 impl Choice {

@@ -4,7 +4,7 @@ use crate::cost::Guard;
 use crate::question::{Goal, Question};
 use crate::shortlist::{Candidate, RATE_WORTH_HAVING};
 use crate::times::Times;
-use crate::trial::Scale;
+use crate::trial::TrialSize;
 
 /// Times this close are a tie. Repeated trials on an idle machine differ by less, and a width that
 /// followed each run's own noise would itself change the answer between runs.
@@ -19,7 +19,7 @@ pub struct Rated<'a> {
     pub candidate: Candidate<'a>,
     pub times: Times,
     /// The largest size at which it was timed.
-    pub trial: Scale,
+    pub trial: TrialSize,
     /// Whether that was the question's size, on the question's keys.
     pub is_measured: bool,
 }
@@ -139,7 +139,7 @@ mod tests {
                 lookup_ns,
                 ..Times::default()
             },
-            trial: Scale { n: 1, filters: 1 },
+            trial: TrialSize { n: 1, filters: 1 },
             is_measured: true,
         });
         let standings = Standings::new(question, rated.collect());

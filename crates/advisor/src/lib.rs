@@ -43,4 +43,4 @@ pub use question::{Goal, Need, Question};
 pub use sample::{Limits, Sample};
 pub use snippet::snippet;
 pub use survey::Effort;
-pub use trial::Scale;
+pub use trial::TrialSize;

@@ -41,16 +41,17 @@ const FILLER_SEED: u64 = u64::MAX;
 
 /// How much of the question a trial builds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Scale {
+pub struct TrialSize {
     /// The keys in each filter.
     pub n: u64,
     /// Copies of it that lookups range over.
     pub filters: u64,
 }
 
+/// What one trial measured.
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
-    pub scale: Scale,
+    pub size: TrialSize,
     /// The memory of one filter.
     pub bytes: u64,
     pub times: Times,
@@ -63,10 +64,11 @@ pub struct Reading {
 #[error("out of time")]
 pub struct OutOfTime;
 
-pub struct Trial<'a> {
+/// A candidate, to be built at one size and timed.
+pub struct CandidateTrial<'a> {
     pub question: &'a Question,
     pub candidate: &'a Candidate<'a>,
-    pub scale: Scale,
+    pub size: TrialSize,
     pub deadline: Option<Instant>,
 }
 
@@ -77,10 +79,10 @@ struct FullFilter {
     insert_ns: f64,
 }
 
-impl Trial<'_> {
+impl CandidateTrial<'_> {
     /// Fails if the filter refuses a key, loses one, or is wrong far more often than promised.
     pub fn run(&self) -> Result<Reading> {
-        let builds = (LEAST_CHUNKS * self.chunk_keys() / self.scale.n).clamp(1, MOST_BUILDS);
+        let builds = (LEAST_CHUNKS * self.chunk_keys() / self.size.n).clamp(1, MOST_BUILDS);
         let earlier = (1..builds).map(|seed| Ok(self.fill(seed)?.insert_ns));
         let mut inserts = earlier.collect::<Result<Vec<_>>>()?;
         let mut filling = Duration::ZERO;
@@ -116,10 +118,10 @@ impl Trial<'_> {
             remove_ns,
         };
         Ok(Reading {
-            scale: self.scale,
+            size: self.size,
             bytes,
             times,
-            filling_ns: nanoseconds_each(filling, self.scale.n),
+            filling_ns: nanoseconds_each(filling, self.size.n),
         })
     }
 
@@ -147,7 +149,7 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// The candidate at this scale. With no window to go by, one that expires keys counts inserts.
+    /// The candidate at this size. With no window to go by, one that expires keys counts inserts.
     fn request(&self, seed: u64) -> Request {
         let Candidate {
             variant, target, ..
@@ -159,12 +161,12 @@ impl Trial<'_> {
         Request {
             seed,
             hash: self.candidate.request.hash,
-            ..untimed.request(variant, self.scale.n, *target)
+            ..untimed.request(variant, self.size.n, *target)
         }
     }
 
     fn fill(&self, seed: u64) -> Result<FullFilter> {
-        let (n, call) = (self.scale.n, self.question.call);
+        let (n, call) = (self.size.n, self.question.call);
         let mut filter = self.candidate.variant.build(&self.request(seed))?;
         // This touches every page, so that the timer sees no page faults.
         filter.clear();
@@ -219,11 +221,11 @@ impl Trial<'_> {
         let mut saved = Vec::new();
         let can = variant.capabilities;
         // A hash set is saved in order, and sorting takes longer than building another.
-        if self.scale.filters > 1 && can.save && !can.exact && hash.is_portable() {
+        if self.size.filters > 1 && can.save && !can.exact && hash.is_portable() {
             filter.save(&mut saved)?;
         }
         let mut filters = vec![filter];
-        for _ in 1..self.scale.filters {
+        for _ in 1..self.size.filters {
             self.check_time()?;
             filters.push(match saved.is_empty() {
                 true => self.fill(0)?.filter,
@@ -239,7 +241,7 @@ impl Trial<'_> {
         members: u64,
         contains: impl Fn(usize, Keys, Call, &mut [bool]),
     ) -> Result<f64> {
-        let (call, copies) = (self.question.call, self.scale.filters as usize);
+        let (call, copies) = (self.question.call, self.size.filters as usize);
         let count = self.chunk_keys() as usize;
         let run = match (self.question.filters, call) {
             _ if copies == 1 => count,
@@ -298,7 +300,7 @@ impl Trial<'_> {
     /// A trial is too short to refine a formula, but catches one that is far off on these keys.
     fn check_rate(&self, false_positives: u64, probes: u64) -> Result<()> {
         // One filter's rate strays from the formula by a few times over the root of its keys.
-        let leeway = 1.05 + 50.0 / (self.scale.n as f64).sqrt();
+        let leeway = 1.05 + 50.0 / (self.size.n as f64).sqrt();
         let expected = self.candidate.target * leeway * probes as f64;
         ensure!(
             false_positives as f64 <= expected + 6.0 * expected.sqrt() + 6.0,

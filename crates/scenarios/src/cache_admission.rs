@@ -22,7 +22,7 @@ use rand_distr::Zipf;
 
 use crate::axes::checked_count;
 use crate::columns::{Compared, Footprint};
-use crate::filled::may_hold;
+use crate::set_filter::may_hold;
 use crate::stream::{self, Ledger, RateCurve, Stream, generator_axis};
 
 pub const KIND: Kind = Kind {

@@ -12,8 +12,8 @@ use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};
 
 use crate::columns::{Compared, Expected, Footprint};
-use crate::filled::{Filled, even_parts, passes};
-use crate::lookups::Lookups;
+use crate::lookup_mix::LookupMix;
+use crate::set_filter::{SetFilter, even_parts, passes};
 use crate::{axes, key_size};
 
 pub const KIND: Kind = Kind {
@@ -54,7 +54,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
 
 impl FilePruning<'_> {
     /// The keys, and the values of all the queries.
-    fn workload(&self, cell: &Cell) -> Result<(KeySet, Lookups)> {
+    fn workload(&self, cell: &Cell) -> Result<(KeySet, LookupMix)> {
         let Population { source, n } = self.population.of(cell);
         ensure!(
             n >= self.files.of(cell),
@@ -63,7 +63,7 @@ impl FilePruning<'_> {
         );
         let (keys, &in_list) = (source.split(*n, cell.seed)?, self.in_list.of(cell));
         let wanted = self.queries.of(cell) * in_list;
-        let mut values = Lookups::new(&keys, wanted, *self.hit_share.of(cell))?;
+        let mut values = LookupMix::new(&keys, wanted, *self.hit_share.of(cell))?;
         ensure!(
             values.count >= in_list,
             "the key file has too few absent keys for one list; lower in_list or n"
@@ -101,7 +101,7 @@ impl Experiment for FilePruning<'_> {
         let (mut files, mut footprint) = (Vec::new(), Footprint::default());
         for members in even_parts(n, *self.files.of(cell)) {
             let stored = keys.keys(Side::Members, members.clone());
-            let filled = Filled::new(self.design.of(cell), cell.seed, stored.batch().keys())?;
+            let filled = SetFilter::new(self.design.of(cell), cell.seed, stored.batch().keys())?;
             footprint.add(filled.footprint);
             files.push((members, filled));
         }
@@ -117,7 +117,7 @@ impl Experiment for FilePruning<'_> {
             ];
             let distinct_values = (lists[0].len() + lists[1].len()) as f64;
             let lists = [lists[0].batch(), lists[1].batch()];
-            for (members, Filled { filter, rate, .. }) in &files {
+            for (members, SetFilter { filter, rate, .. }) in &files {
                 let mut lists = lists.iter();
                 let is_opened = lists.any(|list| passes(&**filter, list.keys(), &mut answers) > 0);
                 let first = query.members.partition_point(|&key| key < members.start);

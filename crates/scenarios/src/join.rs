@@ -19,7 +19,7 @@ use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 
 use crate::columns::{Compared, FalsePositives, Footprint};
-use crate::filled::{self, Filled};
+use crate::set_filter::{self, SetFilter};
 use crate::{axes, key_size};
 
 pub const KIND: Kind = Kind {
@@ -97,7 +97,7 @@ impl Join<'_> {
     fn join(&self, cell: &Cell, inputs: &Inputs, pruned_first: bool) -> Result<Outcome> {
         let (build, probe) = (inputs.build.batch(), inputs.probe.batch());
         let pruning = Pruning {
-            build_filter: &|| filled::build(self.design.of(cell), cell.seed, build.keys()),
+            build_filter: &|| set_filter::build(self.design.of(cell), cell.seed, build.keys()),
             probe_keys: probe.keys(),
             call: *self.call.of(cell),
         };
@@ -231,7 +231,7 @@ impl Experiment for Join<'_> {
             table_probes,
             ..
         } = self.join(cell, &inputs, false)?;
-        let filled = Filled::new(self.design.of(cell), cell.seed, inputs.build.batch().keys())?;
+        let filled = SetFilter::new(self.design.of(cell), cell.seed, inputs.build.batch().keys())?;
         let rows = inputs.probe.len() as u64;
         let mut wasted = FalsePositives::default();
         wasted.add(rows - joined_rows, table_probes - joined_rows, filled.rate);

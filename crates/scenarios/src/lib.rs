@@ -8,12 +8,12 @@ mod cache_admission;
 mod columns;
 mod dedup;
 mod file_pruning;
-mod filled;
 mod join;
 mod key_size;
-mod lookups;
+mod lookup_mix;
 mod lsm;
 mod negative_cache;
+mod set_filter;
 mod stream;
 
 use bloomlab_runner::kind::Kind;

@@ -18,8 +18,8 @@ use bloomlab_runner::trial::{Replica, Trial};
 
 use crate::axes;
 use crate::columns::{Compared, FalsePositives, Footprint};
-use crate::filled::passes;
-use crate::lookups::Lookups;
+use crate::lookup_mix::LookupMix;
+use crate::set_filter::passes;
 
 pub const KIND: Kind = Kind {
     name: "negative-cache",
@@ -71,7 +71,7 @@ fn read<'a>(spec: &mut Reader<'a>) -> Result<Box<dyn Experiment + 'a>> {
 
 /// The lookups that got past the filter.
 struct Calls {
-    lookups: Lookups,
+    lookups: LookupMix,
     for_members: u64,
     wasted: u64,
 }
@@ -100,7 +100,7 @@ impl NegativeCache<'_> {
     }
 
     fn calls(&self, cell: &Cell, replica: &Replica, wanted: u64) -> Result<Calls> {
-        let lookups = Lookups::new(&replica.keys, wanted, *self.hit_share.of(cell))?;
+        let lookups = LookupMix::new(&replica.keys, wanted, *self.hit_share.of(cell))?;
         let (mut for_members, mut answers) = (0, Vec::new());
         for group in lookups.groups(CHUNK_KEYS as u64, cell.seed) {
             let members = replica.keys.keys(Side::Members, group.members);

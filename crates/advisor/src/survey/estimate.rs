@@ -4,35 +4,35 @@ use super::{Entry, Survey};
 use crate::decide::Rated;
 use crate::shortlist::Candidate;
 use crate::times::Times;
-use crate::trial::Scale;
+use crate::trial::TrialSize;
 
 impl<'a> Survey<'a> {
     pub(super) fn rate(&self, entry: &Entry<'a>) -> Option<Rated<'a>> {
         let small = entry.small.filter(|_| entry.failure.is_none())?;
         let times = match entry.large {
             Some(_) => self.scaled_up(entry)?,
-            None if self.is_full(small.scale) => small.times,
+            None if self.is_full(small.size) => small.times,
             None => small
                 .times
                 .zip_with(self.borrowed_penalty(entry), |a, b| a + b),
         };
-        let scale = entry.large.unwrap_or(small).scale;
+        let size = entry.large.unwrap_or(small).size;
         let has_all_keys = (self.question.keys.file_keys()).is_none_or(|it| it >= self.question.n);
         Some(Rated {
             candidate: entry.candidate.clone(),
             times,
-            trial: scale,
-            is_measured: self.is_full(scale) && has_all_keys,
+            trial: size,
+            is_measured: self.is_full(size) && has_all_keys,
         })
     }
 
-    fn is_full(&self, scale: Scale) -> bool {
-        scale.n == self.question.n && scale.filters == self.question.filters
+    fn is_full(&self, size: TrialSize) -> bool {
+        size.n == self.question.n && size.filters == self.question.filters
     }
 
     fn scaled_up(&self, entry: &Entry) -> Option<Times> {
         let (small, large) = (entry.small?, entry.large?);
-        if self.is_full(large.scale) {
+        if self.is_full(large.size) {
             return Some(large.times);
         }
         let Candidate { bytes, plan, .. } = &entry.candidate;
@@ -42,7 +42,7 @@ impl<'a> Survey<'a> {
             small.times.zip_with(large.times, scale_up)
         };
         // Lookups range over all the filters, and inserts over the one being built.
-        let lookup_ns = scaled(large.bytes * large.scale.filters, *bytes).lookup_ns;
+        let lookup_ns = scaled(large.bytes * large.size.filters, *bytes).lookup_ns;
         let mut times = Times {
             lookup_ns,
             ..scaled(large.bytes, plan.bytes)

@@ -2,18 +2,18 @@
 
 mod effort;
 mod estimate;
-mod scale;
+mod trial_size;
 
 use std::time::{Duration, Instant};
 
 pub use self::effort::Effort;
 use self::effort::QUICK;
-use self::scale::halved_until;
+use self::trial_size::halved_until;
 use crate::decide::{self, Rated};
 use crate::question::Question;
 use crate::shortlist::{Candidate, LeftOut, Reason};
 use crate::times::{LastCache, Times};
-use crate::trial::{OutOfTime, Reading, Scale, Trial};
+use crate::trial::{CandidateTrial, OutOfTime, Reading, TrialSize};
 
 /// The keys of a first trial, whose table stays in the cache.
 const SMALL_KEYS: u64 = 1 << 17;
@@ -43,7 +43,7 @@ pub struct Survey<'a> {
     question: &'a Question,
     effort: &'a Effort,
     cache: LastCache,
-    small: Scale,
+    small: TrialSize,
     entries: Vec<Entry<'a>>,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Survey<'a> {
             question,
             effort,
             cache: LastCache::detect(),
-            small: Scale {
+            small: TrialSize {
                 n: halved_until(question.n, |n| n <= most),
                 filters: 1,
             },
@@ -164,7 +164,7 @@ impl<'a> Survey<'a> {
         };
         let times = small.times;
         decide::score(self.question, &Rated { times, ..rated }) <= limit
-            && self.rough_seconds(entry, large.scale) <= SECOND_CHANCE_SECONDS
+            && self.rough_seconds(entry, large.size) <= SECOND_CHANCE_SECONDS
     }
 
     fn siblings(&self, entry: &Entry) -> impl Iterator<Item = &Entry<'a>> {
@@ -181,19 +181,19 @@ impl<'a> Survey<'a> {
         for (place, &(index, _)) in entries.iter().enumerate() {
             let seconds = (self.effort.seconds_left() - held_back) / (entries.len() - place) as f64;
             let entry = &self.entries[index];
-            let affordable = self.scale_within(entry, seconds);
-            let scale = match (entry.large, self.largest_trial(entry)) {
-                (Some(own), _) if affordable.n <= own.scale.n => own.scale,
+            let affordable = self.size_within(entry, seconds);
+            let size = match (entry.large, self.largest_trial(entry)) {
+                (Some(own), _) if affordable.n <= own.size.n => own.size,
                 // Tried much smaller than another size of its variant, it would only seem the faster.
                 (None, Some(sibling))
-                    if self.effort.deadline.is_some() && 2 * affordable.n < sibling.scale.n =>
+                    if self.effort.deadline.is_some() && 2 * affordable.n < sibling.size.n =>
                 {
                     continue;
                 }
                 _ => affordable,
             };
-            if self.rough_seconds(entry, scale) < self.effort.seconds_left() {
-                self.measure(index, scale, self.effort.deadline);
+            if self.rough_seconds(entry, size) < self.effort.seconds_left() {
+                self.measure(index, size, self.effort.deadline);
             }
         }
     }
@@ -201,19 +201,19 @@ impl<'a> Survey<'a> {
     fn trial(
         &self,
         candidate: &Candidate,
-        scale: Scale,
+        size: TrialSize,
         deadline: Option<Instant>,
     ) -> anyhow::Result<Reading> {
-        let trial = Trial {
+        let trial = CandidateTrial {
             question: self.question,
             candidate,
-            scale,
+            size,
             deadline,
         };
         trial.run()
     }
 
-    fn measure(&mut self, index: usize, scale: Scale, deadline: Option<Instant>) {
+    fn measure(&mut self, index: usize, size: TrialSize, deadline: Option<Instant>) {
         let entry = &self.entries[index];
         if entry.failure.is_some() {
             return;
@@ -222,10 +222,10 @@ impl<'a> Survey<'a> {
         self.effort
             .progress
             .set_message(format!("measuring {name}"));
-        let outcome = self.trial(&entry.candidate, scale, deadline);
+        let outcome = self.trial(&entry.candidate, size, deadline);
         let entry = &mut self.entries[index];
         match outcome {
-            Ok(reading) if scale == self.small => keep_best(&mut entry.small, reading),
+            Ok(reading) if size == self.small => keep_best(&mut entry.small, reading),
             Ok(reading) => keep_best(&mut entry.large, reading),
             Err(error) if error.is::<OutOfTime>() => {}
             Err(error) => entry.failure = Some(format!("{error:#}")),
@@ -234,7 +234,7 @@ impl<'a> Survey<'a> {
 }
 
 fn keep_best(best: &mut Option<Reading>, mut reading: Reading) {
-    if let Some(earlier) = best.filter(|earlier| earlier.scale == reading.scale) {
+    if let Some(earlier) = best.filter(|earlier| earlier.size == reading.size) {
         reading.times = reading.times.zip_with(earlier.times, f64::min);
     }
     *best = Some(reading);

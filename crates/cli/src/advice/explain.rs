@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{Result, Write};
 
-use bloomlab_advisor::advice::{Advice, Asked, Pick, Verdict};
+use bloomlab_advisor::advice::{Advice, Pick, QuestionSummary, Verdict};
 use bloomlab_advisor::choice::{Basis, Choice, Figure};
 use bloomlab_advisor::outlook::Outlook;
 use bloomlab_advisor::overload::Outcome;
@@ -146,7 +146,7 @@ fn against(choice: &Choice, pick: &Choice) -> String {
     format!("{speed}, {bytes} {direction}")
 }
 
-fn print_basis(out: &mut impl Write, question: &Asked, pick: &Choice) -> Result<()> {
+fn print_basis(out: &mut impl Write, question: &QuestionSummary, pick: &Choice) -> Result<()> {
     writeln!(
         out,
         "Figures with ~ are modelled, and the rest were measured here. Totals within {} tie.",
@@ -255,7 +255,7 @@ fn print_list(
     writeln!(out, "  {label}\t{}", items.join("; "))
 }
 
-fn doubled(outlook: Outlook, question: &Asked) -> String {
+fn doubled(outlook: Outlook, question: &QuestionSummary) -> String {
     match outlook.if_n_doubles.value.outcome {
         Outcome::RateRises { fpr } => {
             format!("the rate rises to ~{}, and no key is lost", Rate(fpr))

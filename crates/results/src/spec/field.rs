@@ -21,7 +21,7 @@ pub struct Field {
 impl Field {
     /// The top-level entries of `text`.
     pub fn parse(text: &str) -> Result<Vec<Self>> {
-        let lines = Lines(text.match_indices('\n').map(|(end, _)| end).collect());
+        let lines = LineEnds(text.match_indices('\n').map(|(end, _)| end).collect());
         let document = DeTable::parse(text).map_err(|error| {
             let line = lines.at(error.span().map_or(0, |span| span.start));
             let written = text.lines().nth(line - 1).unwrap_or_default().trim();
@@ -92,9 +92,9 @@ fn visible(character: char) -> String {
 }
 
 /// Where each line ends.
-struct Lines(Vec<usize>);
+struct LineEnds(Vec<usize>);
 
-impl Lines {
+impl LineEnds {
     fn at(&self, offset: usize) -> usize {
         self.0.partition_point(|&end| end < offset) + 1
     }

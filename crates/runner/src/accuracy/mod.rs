@@ -10,7 +10,7 @@ mod verdict;
 use anyhow::Result;
 use bloomlab::Plan;
 
-pub(crate) use self::pool::Filled;
+pub(crate) use self::pool::CheckedReplica;
 use self::pool::Pool;
 use self::verdict::INTERVAL_RISK;
 pub use self::verdict::Verdict;
@@ -68,7 +68,7 @@ pub fn measure(trial: &Trial, effort: Effort) -> Result<Accuracy> {
     measure_filled(trial, effort, |number| {
         let replica = trial.filled_replica(number)?;
         let lost = replica.count_lost(0..trial.kept(), trial.call);
-        Ok(Filled { replica, lost })
+        Ok(CheckedReplica { replica, lost })
     })
 }
 
@@ -76,7 +76,7 @@ pub fn measure(trial: &Trial, effort: Effort) -> Result<Accuracy> {
 pub(crate) fn measure_filled(
     trial: &Trial,
     effort: Effort,
-    mut fill: impl FnMut(u64) -> Result<Filled>,
+    mut fill: impl FnMut(u64) -> Result<CheckedReplica>,
 ) -> Result<Accuracy> {
     let mut pool = Pool::start(trial, effort.max_probes, &mut fill)?;
     let verdict = |pool: &Pool| Verdict::of(&pool.tally, pool.model(), effort.sweep_size);

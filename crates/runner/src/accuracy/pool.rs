@@ -21,7 +21,7 @@ const PRECISION_KEYS: u64 = 64 << 20;
 const WITNESS_KEYS: u64 = 512 << 20;
 
 /// A replica that is ready for probing.
-pub struct Filled {
+pub struct CheckedReplica {
     pub replica: Replica,
     /// Its false negatives.
     pub lost: u64,
@@ -36,7 +36,7 @@ struct Facts {
 
 pub struct Pool<'a> {
     trial: &'a Trial<'a>,
-    fill: &'a mut dyn FnMut(u64) -> Result<Filled>,
+    fill: &'a mut dyn FnMut(u64) -> Result<CheckedReplica>,
     max_probes: u64,
     /// What one filter costs against the budgets for building.
     build_cost: u64,
@@ -52,7 +52,7 @@ impl<'a> Pool<'a> {
     pub fn start(
         trial: &'a Trial,
         max_probes: u64,
-        fill: &'a mut dyn FnMut(u64) -> Result<Filled>,
+        fill: &'a mut dyn FnMut(u64) -> Result<CheckedReplica>,
     ) -> Result<Self> {
         let plan = trial.plan()?;
         let mut pool = Self {
@@ -120,7 +120,7 @@ impl<'a> Pool<'a> {
         for number in 0..count {
             // The last filter is freed before the next is made.
             self.latest = None;
-            let Filled { replica, lost } = (self.fill)(built + number)?;
+            let CheckedReplica { replica, lost } = (self.fill)(built + number)?;
             self.lost += lost;
             self.facts.push(Facts {
                 model: self.trial.formula_rate(&replica),

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::offer::Offered;
 use super::{ProbeBudget, Trials, false_negatives_column, model_column};
-use crate::accuracy::{self, Accuracy, Filled, Verdict};
+use crate::accuracy::{self, Accuracy, CheckedReplica, Verdict};
 use crate::kind::{Cell, Experiment, Forecast, Kind};
 use crate::spec::{Axis, Reader};
 use crate::trial::Trial;
@@ -153,7 +153,7 @@ impl Experiment for Churn<'_> {
                 erased += filter.lost(present);
             }
             let replica = filter.replica;
-            Ok(Filled { replica, lost })
+            Ok(CheckedReplica { replica, lost })
         };
         let mut accuracy = accuracy::measure_filled(&trial, self.probes.effort(cell), churn)?;
         if schedule.strays > 0 {

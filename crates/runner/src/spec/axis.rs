@@ -58,12 +58,12 @@ impl<T> Axis<T> {
 
 /// Every combination of the axes read so far.
 #[derive(Default)]
-pub(crate) struct Grid {
+pub(crate) struct SweepAxes {
     pub columns: Vec<Column>,
     shown: Vec<Axis<Figures>>,
 }
 
-impl Grid {
+impl SweepAxes {
     pub fn size(&self) -> usize {
         self.shown.last().map_or(1, |axis| axis.span)
     }

@@ -7,7 +7,7 @@ mod reader;
 
 pub use bloomlab_results::spec::{Field, Spec};
 
-pub(crate) use self::axis::Grid;
+pub(crate) use self::axis::SweepAxes;
 pub use self::axis::{Axis, Level, MOST_CELLS};
 pub use self::design::Design;
 pub use self::population::Population;

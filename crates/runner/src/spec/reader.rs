@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Axis, Field, Grid, Level, Spec};
+use super::{Axis, Field, Level, Spec, SweepAxes};
 use crate::kind::{Experiment, Kind};
 use crate::registry::{Call, Registry, UnknownName};
 use bloomlab_keys::quantity::{Count, TimeSpan};
@@ -27,7 +27,7 @@ pub struct Reader<'a> {
     spec: &'a Spec,
     settings: Section,
     pub(super) sweep: Section,
-    grid: Grid,
+    axes: SweepAxes,
     digest: Xxh3,
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Contents<'a> {
     pub seeds: Axis<Count>,
     /// How many times each cell is timed.
     pub rounds: u64,
-    pub grid: Grid,
+    pub axes: SweepAxes,
     pub experiment: Box<dyn Experiment + 'a>,
     /// Changes with anything that could change a row, and not with comments or charts.
     pub digest: u64,
@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
             spec,
             settings,
             sweep: Section::new(sweep),
-            grid: Grid::default(),
+            axes: SweepAxes::default(),
             digest,
         };
         reader.seed = reader.setting("seed", Count(DEFAULT_SEED))?.0;
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
             seed: reader.seed,
             seeds,
             rounds: rounds.unwrap_or(DEFAULT_ROUNDS),
-            grid: reader.grid,
+            axes: reader.axes,
             experiment,
             digest: reader.digest.finish(),
         })
@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
     /// Adds an axis whose levels each set several columns, for keys that depend on each other.
     pub fn add_axis<T>(&mut self, columns: Vec<Column>, levels: Vec<Level<T>>) -> Result<Axis<T>> {
         debug_assert!(columns.iter().any(|column| column.role == Role::Axis));
-        self.grid.add(columns, levels)
+        self.axes.add(columns, levels)
     }
 
     /// The error for a key that `[sweep]` must have.

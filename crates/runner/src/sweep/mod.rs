@@ -82,7 +82,7 @@ impl<'a> Sweep<'a> {
         let in_spec = || spec.path.display().to_string();
         let name = spec.name().with_context(in_spec)?;
         let contents = Reader::read(spec, registry, kinds).with_context(in_spec)?;
-        let mut columns = contents.grid.columns.clone();
+        let mut columns = contents.axes.columns.clone();
         columns.sort_by_key(|column| {
             let place = LEADING_COLUMNS.iter().position(|it| *it == column.name);
             place.unwrap_or(usize::MAX)
@@ -178,7 +178,7 @@ impl<'a> Sweep<'a> {
         recorder.begin_counting(cells.len());
         let count = |index| {
             let cell = self.cell(index);
-            let mut known = self.contents.grid.settings(&cell);
+            let mut known = self.contents.axes.settings(&cell);
             let experiment = &self.contents.experiment;
             let measured = experiment.forecast(&cell).and_then(|forecast| {
                 known = std::mem::take(&mut known).and(forecast.figures.clone());
@@ -219,13 +219,13 @@ impl<'a> Sweep<'a> {
 
     fn cells_of(&self, shard: Option<Shard>) -> Vec<usize> {
         let is_ours = |&cell: &usize| shard.is_none_or(|it| Shard::holding(cell, it.count) == it);
-        (0..self.contents.grid.size()).filter(is_ours).collect()
+        (0..self.contents.axes.size()).filter(is_ours).collect()
     }
 
     fn cell(&self, index: usize) -> Cell {
         let cell = Cell {
             index,
-            sweep_size: self.contents.grid.size(),
+            sweep_size: self.contents.axes.size(),
             seed: 0,
         };
         let seed = self.contents.seeds.of(&cell).0;
@@ -269,7 +269,7 @@ impl<'a> Sweep<'a> {
         };
         let spec_path = from_folder.as_ref().unwrap_or(&self.spec.path);
         Ok(Header {
-            cells: self.contents.grid.size(),
+            cells: self.contents.axes.size(),
             rounds: self.rounds(),
             force: settings.force,
             manifest: Manifest {

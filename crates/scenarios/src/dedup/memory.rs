@@ -6,7 +6,7 @@ use anyhow::Result;
 use bloomlab_runner::registry::{Call, Keys, Request, Subject, Variant, WINDOW};
 
 use crate::columns::Footprint;
-use crate::filled::may_hold;
+use crate::set_filter::may_hold;
 use crate::stream::{Ledger, RateCurve};
 
 /// How often, in inserts of the whole capacity, the table is scanned for overrun.

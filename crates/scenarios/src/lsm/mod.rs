@@ -15,12 +15,12 @@ use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};
 
 use self::keys::{Key, KeyFormat, KeyList};
-use self::table::{FilterOn, Table};
+use self::table::{FilterOn, SortedTable};
 use crate::axes;
 use crate::columns::{Compared, FalsePositives, Footprint};
-use crate::filled::even_parts;
 use crate::key_size;
-use crate::lookups::Lookups;
+use crate::lookup_mix::LookupMix;
+use crate::set_filter::even_parts;
 
 pub const KIND: Kind = Kind {
     name: "lsm",
@@ -94,7 +94,7 @@ struct Workload {
     keys_per_prefix: u64,
     format: KeyFormat,
     lookup: Lookup,
-    lookups: Lookups,
+    lookups: LookupMix,
 }
 
 impl Lsm<'_> {
@@ -108,7 +108,7 @@ impl Lsm<'_> {
         );
         let stems = source.split(n / keys_per_prefix, cell.seed)?;
         Ok(Workload {
-            lookups: Lookups::new(&stems, *self.lookups.of(cell), *self.hit_share.of(cell))?,
+            lookups: LookupMix::new(&stems, *self.lookups.of(cell), *self.hit_share.of(cell))?,
             stems,
             keys_per_prefix,
             format: KeyFormat {
@@ -166,7 +166,7 @@ struct Counts {
 
 impl Counts {
     /// Takes one lookup to `table`, and says whether it goes on to the next.
-    fn visit(&mut self, table: &Table, lookup: Lookup, key: Key) -> bool {
+    fn visit(&mut self, table: &SortedTable, lookup: Lookup, key: Key) -> bool {
         let is_scan = lookup == Lookup::Scan;
         self.visits += 1;
         if let Some(check) = table.check(key, is_scan) {
@@ -221,7 +221,7 @@ impl Experiment for Lsm<'_> {
             (Counts::default(), Footprint::default(), 0);
         let mut newest = None;
         for keys in workload.tables(*self.tables.of(cell)) {
-            let table = Table::new(
+            let table = SortedTable::new(
                 &keys,
                 filter_on,
                 *self.partitions.of(cell),

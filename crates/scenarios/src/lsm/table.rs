@@ -6,7 +6,7 @@ use bloomlab_runner::spec::Design;
 
 use super::keys::{Key, KeyList};
 use crate::columns::Footprint;
-use crate::filled::{Filled, even_parts, may_hold};
+use crate::set_filter::{SetFilter, even_parts, may_hold};
 
 /// Beside its first key, the index says where each partition lies.
 const OFFSET_BYTES: u64 = 8;
@@ -27,7 +27,7 @@ impl FilterOn {
     ];
 }
 
-pub struct Table<'a> {
+pub struct SortedTable<'a> {
     keys: Vec<&'a [u8]>,
     prefixes: Vec<&'a [u8]>,
     filter_on: FilterOn,
@@ -39,7 +39,7 @@ pub struct Table<'a> {
 /// The filter of a range of keys.
 struct Partition<'a> {
     entries: Vec<&'a [u8]>,
-    filled: Filled,
+    filled: SetFilter,
 }
 
 /// What came of asking a table's filter.
@@ -60,7 +60,7 @@ fn sorted_set<'a>(strings: impl Iterator<Item = &'a [u8]>) -> Vec<&'a [u8]> {
     strings
 }
 
-impl<'a> Table<'a> {
+impl<'a> SortedTable<'a> {
     /// There are fewer partitions than asked for if some would be empty.
     pub fn new(
         list: &'a KeyList,
@@ -82,7 +82,7 @@ impl<'a> Table<'a> {
         let count = entries.len() as u64;
         let partitions = even_parts(count, partitions.min(count)).map(|range| {
             let entries = entries[range.start as usize..range.end as usize].to_vec();
-            let filled = Filled::new(design, seed, Keys::Bytes(&entries))?;
+            let filled = SetFilter::new(design, seed, Keys::Bytes(&entries))?;
             Ok(Partition { entries, filled })
         });
         let partitions: Vec<_> = partitions.collect::<Result<_>>()?;

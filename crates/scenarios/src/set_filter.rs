@@ -11,14 +11,14 @@ use bloomlab_runner::timing::Filling;
 use crate::columns::Footprint;
 
 /// A filter that was sized for exactly the keys that it holds.
-pub struct Filled {
+pub struct SetFilter {
     pub filter: Box<dyn Subject>,
     /// By the formula, if the variant has one.
     pub rate: Option<f64>,
     pub footprint: Footprint,
 }
 
-impl Filled {
+impl SetFilter {
     /// Builds the filter, and checks that it has every key.
     pub fn new(design: &Design, seed: u64, keys: Keys) -> Result<Self> {
         let filter = build(design, seed, keys)?;

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 /// The hits are spread evenly, so their share is exact. A hit is for a random member, and each
 /// miss for another absent key: a repeat would count one false positive twice.
 #[derive(Clone, Copy, Debug)]
-pub struct Lookups {
+pub struct LookupMix {
     pub count: u64,
     hit_share: f64,
     members: u64,
@@ -22,7 +22,7 @@ pub struct Group {
     pub absent: Range<u64>,
 }
 
-impl Lookups {
+impl LookupMix {
     /// The `wanted` number, or as many as a key file has absent keys for.
     pub fn new(keys: &KeySet, wanted: u64, hit_share: f64) -> Result<Self> {
         let absent = keys.count(Side::Absent);
@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn groups_have_the_share_and_never_repeat_an_absent_key() {
-        let lookups = Lookups {
+        let lookups = LookupMix {
             count: 1003,
             hit_share: 0.3,
             members: 50,
