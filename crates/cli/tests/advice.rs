@@ -55,10 +55,12 @@ fn advise_gives_the_pick_its_reasons_and_its_code() {
         "it refuses inserts",
         "Memory while building",
         "new records are lost",
-        "ribbon would save",
         "Cuckoo::with_config(&config)?",
     ];
     assert_says(&text, &parts);
+    assert!(!text.contains("With --static"), "{text}");
+    let text = printed(&mut bloomlab("advise --n 10k --fpr 0.1%"));
+    assert_says(&text, &["With --static", "ribbon would save"]);
 }
 
 #[test]
