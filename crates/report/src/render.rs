@@ -1,12 +1,12 @@
 //! Keeps the SVG files in a run's folder in step with its rows and chart settings.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, ensure};
 use bloomlab_results::manifest::SPEC_FILE;
-use bloomlab_results::output::write_atomically;
+use bloomlab_results::output::{self, Replace};
 use bloomlab_results::spec::Spec;
 
 use crate::chart::{self, Drawing};
@@ -41,25 +41,21 @@ pub fn render_run(run: &Run) -> Rendered {
     rendered
 }
 
-/// The spec whose chart settings apply: the original or the copy, whichever was edited since the
-/// run, and the later if both were.
+/// The spec that was run, as it is now. Its copy in the run's folder stands in if it is gone, or
+/// if only the copy was edited: redrawing would otherwise delete the charts that those edits added.
 fn current_spec(run: &Run) -> Result<Spec> {
-    let mut current = Spec {
-        path: run.folder.join(SPEC_FILE),
-        text: run.manifest.spec_text.clone(),
-    };
-    let mut paths = [
-        current.path.clone(),
-        run.folder.join(&run.manifest.spec_path),
-    ];
-    paths.sort_by_cached_key(|path| path.metadata().and_then(|it| it.modified()).ok());
+    let (manifest, copy) = (&run.manifest, run.folder.join(SPEC_FILE));
+    let paths = [run.folder.join(&manifest.spec_path), copy.clone()];
+    let mut unedited = None;
     for path in paths.iter().filter(|path| path.is_file()) {
         let spec = Spec::load(path)?;
-        if !spec.text.lines().eq(run.manifest.spec_text.lines()) {
-            current = spec;
+        if !spec.text.lines().eq(manifest.spec_text.lines()) {
+            return Ok(spec);
         }
+        unedited.get_or_insert(spec);
     }
-    Ok(current)
+    let (path, text) = (copy, manifest.spec_text.clone());
+    Ok(unedited.unwrap_or(Spec { path, text }))
 }
 
 /// Each mistake starts with the spec's path.
@@ -89,16 +85,17 @@ fn save(folder: &Path, drawing: Drawing) -> Result<Drawing> {
 
 /// Writes `signature` and `body` to `path`, unless a file that starts otherwise is there.
 pub fn replace_own(path: &Path, signature: &str, body: &str) -> Result<()> {
-    match starts_with(path, signature) {
-        Ok(false) => bail!(
-            "{} was not written by bloomlab, or has been edited; move it out of the way",
-            path.display()
-        ),
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(error).context(format!("cannot read {}", path.display()))
-        }
-        _ => write_atomically(path, format!("{signature}\n{body}").as_bytes()),
-    }
+    let is_ours = |path: &Path| {
+        let name = path.display();
+        ensure!(
+            starts_with(path, signature).with_context(|| format!("cannot read {name}"))?,
+            "{name} was not written by bloomlab, or has been edited; move it out of the way"
+        );
+        Ok(())
+    };
+    output::write(path, Replace::If(&is_ours), |file| {
+        Ok(write!(file, "{signature}\n{body}")?)
+    })
 }
 
 fn starts_with(path: &Path, signature: &str) -> io::Result<bool> {

@@ -1,7 +1,6 @@
 //! Which files are read, replaced and removed.
 
-use std::fs::{self, File};
-use std::time::{Duration, SystemTime};
+use std::fs;
 
 use crate::fixture::{RATES, Results, spec};
 
@@ -10,31 +9,52 @@ fn titled(title: &str) -> String {
 }
 
 #[test]
-fn the_spec_edited_last_gives_the_chart_settings() {
+fn charts_are_edited_in_the_spec_that_was_run() {
     let results = Results::new(RATES, &titled("as run"));
-    let (original, copy) = (
-        results.root().join("original.toml"),
-        results.run().join("spec.toml"),
-    );
-    let title = || results.render()[0].texts[0].text.clone();
-    let save = |path, text: &str, day: u64| {
-        fs::write(path, titled(text)).unwrap();
-        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(day * 86_400);
-        File::options()
-            .write(true)
-            .open(path)
-            .unwrap()
-            .set_modified(time)
-            .unwrap();
+    let original = results.root().join("original.toml");
+    let copy = results.run().join("spec.toml");
+    let title_after = |path, title| {
+        fs::write(path, titled(title)).unwrap();
+        results.render()[0].texts[0].text.clone()
     };
-    assert_eq!(title(), "as run");
-    save(&copy, "copy", 1);
-    save(&original, "as run", 2);
-    assert_eq!(title(), "copy");
-    save(&original, "original", 3);
-    assert_eq!(title(), "original");
-    save(&copy, "copy again", 4);
-    assert_eq!(title(), "copy again");
+    assert_eq!(title_after(&original, "as run"), "as run");
+    assert_eq!(title_after(&copy, "copy"), "copy");
+    assert_eq!(title_after(&original, "original"), "original");
+    assert_eq!(title_after(&copy, "copy again"), "original");
+}
+
+#[test]
+fn a_mistake_names_the_spec_that_was_run_and_not_its_copy() {
+    let spec = spec("x = 'k'; y = 'fpr'; where.n = 7");
+    let results = Results::new(RATES, &spec);
+    fs::write(results.root().join("original.toml"), spec).unwrap();
+    assert!(results.render_error().contains("original.toml: line 4"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_page_or_chart_that_is_a_link_has_its_target_written() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let results = Results::new(RATES, &titled("first"));
+    let site = tempfile::tempdir().unwrap();
+    for (folder, name) in [
+        (results.root(), "index.html"),
+        (&results.run(), "fpr-by-k.svg"),
+    ] {
+        symlink(site.path().join(name), folder.join(name)).unwrap();
+    }
+    // The links dangle at first.
+    for title in ["Monday", "Tuesday"] {
+        fs::write(results.root().join("original.toml"), titled(title)).unwrap();
+        results.edit_manifest(|manifest| manifest.question = title.into());
+        bloomlab_report::report(results.root(), Vec::new()).unwrap();
+        for target in ["index.html", "fpr-by-k.svg"].map(|name| site.path().join(name)) {
+            assert!(fs::read_to_string(&target).unwrap().contains(title));
+            assert_eq!(target.metadata().unwrap().permissions().mode() & 0o111, 0);
+        }
+    }
+    assert!(results.root().join("index.html").is_symlink());
 }
 
 #[test]
