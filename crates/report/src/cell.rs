@@ -4,6 +4,7 @@ use std::fmt;
 
 use bloomlab_results::column::{Column, OPTIONS};
 use bloomlab_results::table::Row;
+use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use crate::notation::Notation;
@@ -33,28 +34,18 @@ impl Cell {
 
 impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let options = self
-            .0
-            .iter()
-            .find(|it| it.axis == OPTIONS)
-            .map_or("", |it| &it.written);
+        let options = self.0.iter().find(|it| it.axis == OPTIONS);
+        let options = options.map_or("", |it| &it.written).split(' ');
         // A swept option has a column of its own, which would say it again.
-        let is_option = |axis: &str| {
-            options
-                .split(' ')
-                .any(|it| it.split('=').next() == Some(axis))
-        };
-        let settings = self
-            .0
-            .iter()
-            .filter(|it| !is_option(&it.axis))
-            .map(|it| match &*it.axis {
-                OPTIONS => it.written.clone(),
-                axis => format!("{axis} = {}", it.written),
-            });
-        match settings.collect::<Vec<_>>() {
-            settings if settings.is_empty() => formatter.write_str("the only cell"),
-            settings => formatter.write_str(&settings.join(", ")),
+        let is_option = |axis| options.clone().any(|it| it.split('=').next() == Some(axis));
+        let settings = self.0.iter().filter(|it| !is_option(&*it.axis));
+        let mut settings = settings.map(|it| match &*it.axis {
+            OPTIONS => it.written.clone(),
+            axis => format!("{axis} = {}", it.written),
+        });
+        match &*settings.join(", ") {
+            "" => formatter.write_str("the only cell"),
+            settings => formatter.write_str(settings),
         }
     }
 }

@@ -87,9 +87,8 @@ pub fn compare(old: &Path, new: &Path) -> Result<Comparison> {
     let mut comparison = Comparison::default();
     if old_runs.len() == 1 && new_runs.len() == 1 {
         let pair = old_runs.values().zip(new_runs.values());
-        comparison
-            .runs
-            .extend(pair.map(|(old, new)| compare_runs(&new.manifest.name, old, new)));
+        let runs = pair.map(|(old, new)| compare_runs(&new.manifest.name, old, new));
+        comparison.runs = runs.collect();
         return Ok(comparison);
     }
     for (name, new) in new_runs {
@@ -110,10 +109,9 @@ pub fn compare(old: &Path, new: &Path) -> Result<Comparison> {
 
 fn runs_by_name(path: &Path) -> Result<BTreeMap<String, Run>> {
     let beside = path.with_file_name(".");
-    let root = if path.ends_with(RESULTS_FILE) {
-        &beside
-    } else {
-        path
+    let root = match path.ends_with(RESULTS_FILE) {
+        true => &beside,
+        false => path,
     };
     let read = |folder: &Path| {
         let run = Run::read(folder)?;
@@ -124,11 +122,8 @@ fn runs_by_name(path: &Path) -> Result<BTreeMap<String, Run>> {
 }
 
 fn compare_runs(name: &str, old: &Run, new: &Run) -> RunComparison {
-    let shared = new
-        .columns()
-        .iter()
-        .filter(|it| old.manifest.column(&it.name).is_some());
-    let shared: Vec<_> = shared.collect();
+    let in_old = |it: &&Column| old.manifest.column(&it.name).is_some();
+    let shared: Vec<_> = new.columns().iter().filter(in_old).collect();
     let mut context = build_differences(old, new);
     // An axis with one value in each run, such as the seed, sets the runs apart and not the cells.
     let mut axes = Vec::new();
@@ -139,10 +134,10 @@ fn compare_runs(name: &str, old: &Run, new: &Run) -> RunComparison {
         }
     }
     let reseeded = context.iter().any(|it| it.name == SEED);
-    let figures = shared.iter().copied();
-    let figures: Vec<_> = figures
-        .filter(|it| is_comparable(it, new.columns(), reseeded))
-        .collect();
+    let mut figures = shared.clone();
+    figures.retain(|it| is_comparable(it, new.columns(), reseeded));
+    let mut outcomes = shared;
+    outcomes.retain(|it| it.name == STATUS || it.name == VERDICT);
 
     let mut comparison = RunComparison {
         name: name.to_owned(),
@@ -151,31 +146,28 @@ fn compare_runs(name: &str, old: &Run, new: &Run) -> RunComparison {
     };
     let mut unmatched = BTreeMap::<_, VecDeque<_>>::new();
     for row in old.table.rows() {
-        unmatched
-            .entry(identity(row, &axes))
-            .or_default()
-            .push_back(row);
+        let alike = unmatched.entry(identity(row, &axes)).or_default();
+        alike.push_back(row);
     }
     let mut timing_changes = Vec::new();
     for row in new.table.rows() {
         let cell = || Cell::new(row, &axes);
-        let Some(before) = unmatched
-            .get_mut(&identity(row, &axes))
-            .and_then(VecDeque::pop_front)
-        else {
+        let alike = unmatched.get_mut(&identity(row, &axes));
+        let Some(before) = alike.and_then(VecDeque::pop_front) else {
             comparison.added.push(cell());
             continue;
         };
         comparison.matched += 1;
-        let outcomes = shared
-            .iter()
-            .filter(|it| it.name == STATUS || it.name == VERDICT);
-        let outcomes =
-            outcomes.filter_map(|it| difference(it, Value::of(before, it), Value::of(row, it)));
+        let outcome = |it: &&Column| difference(it, Value::of(before, it), Value::of(row, it));
+        // Between "agrees" and "inconclusive" is only a matter of how many probes there were.
+        let matters =
+            |it: &Difference| it.name == STATUS || it.old == DISAGREES || it.new == DISAGREES;
         let mut changed = ChangedCell {
             cell: cell(),
             outcomes: outcomes
-                .filter(|it| it.name == STATUS || it.concerns_disagreement())
+                .iter()
+                .filter_map(outcome)
+                .filter(matters)
                 .collect(),
             figures: Vec::new(),
         };
@@ -210,25 +202,15 @@ fn is_comparable(column: &Column, all: &[Column], reseeded: bool) -> bool {
 }
 
 fn build_differences(old: &Run, new: &Run) -> Vec<Difference> {
-    let facts = |run: &Run| {
-        let manifest = &run.manifest;
-        [
-            ("version", manifest.version.clone()),
-            ("compiler", manifest.compiler.clone()),
-            ("cpu", manifest.machine.cpu.clone()),
-        ]
-    };
-    let pairs = facts(old)
-        .into_iter()
-        .zip(facts(new))
-        .filter(|(old, new)| old != new);
-    pairs
-        .map(|((name, old), (_, new))| Difference {
-            name: name.into(),
-            old,
-            new,
-        })
-        .collect()
+    let [old, new] = [&old.manifest, &new.manifest];
+    let facts = [
+        ["version", &old.version, &new.version],
+        ["compiler", &old.compiler, &new.compiler],
+        ["cpu", &old.machine.cpu, &new.machine.cpu],
+    ];
+    let facts = facts.into_iter().map(|it| it.map(str::to_owned));
+    let facts = facts.map(|[name, old, new]| Difference { name, old, new });
+    facts.filter(|it| it.old != it.new).collect()
 }
 
 fn difference(column: &Column, old: Value, new: Value) -> Option<Difference> {
@@ -237,20 +219,11 @@ fn difference(column: &Column, old: Value, new: Value) -> Option<Difference> {
     (!old.eq_ignore_ascii_case(&new)).then_some(Difference { name, old, new })
 }
 
-impl Difference {
-    /// Between "agrees" and "inconclusive" is only a matter of how many probes there were.
-    fn concerns_disagreement(&self) -> bool {
-        [&self.old, &self.new].iter().any(|it| *it == DISAGREES)
-    }
-}
-
 impl ChangedFigure {
     fn new(column: &Column, old: Row, new: Row) -> Self {
         let [old, new] = [old, new].map(|row| Reading::of(row, column));
-        let change = old
-            .value
-            .zip(new.value)
-            .map(|(old, new)| (new - old) / old.abs());
+        let values = old.value.zip(new.value);
+        let change = values.map(|(old, new)| (new - old) / old.abs());
         Self {
             column: column.name.clone(),
             old,
@@ -268,10 +241,9 @@ impl ChangedFigure {
         let (Some(old), Some(new)) = (span(self.old), span(self.new)) else {
             return false;
         };
-        let floor = if role == Role::Timing {
-            TIMING_NOISE
-        } else {
-            ROUNDING
+        let floor = match role {
+            Role::Timing => TIMING_NOISE,
+            _ => ROUNDING,
         };
         let apart = old.1 < new.0 || new.1 < old.0;
         apart && self.change.is_none_or(|change| change.abs() > floor)

@@ -20,12 +20,13 @@ pub use crate::cell::Cell;
 pub use crate::compare::{
     ChangedCell, ChangedFigure, Comparison, Difference, RunComparison, TimingSummary, compare,
 };
-use crate::page::{PAGE_FILE, Page};
+use crate::page::{PAGE_FILE, Page, Section};
+use crate::render::Rendered;
 pub use crate::run::Reading;
 use crate::run::{Run, find_runs, relative_name};
 
 /// What [`report`] wrote.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Report {
     pub page: PathBuf,
     pub runs: usize,
@@ -49,45 +50,41 @@ pub fn render(folder: &Path) -> Result<Vec<PathBuf>> {
     if let Some(mistake) = rendered.mistakes.into_iter().next() {
         return Err(mistake);
     }
-    Ok(rendered
+    let paths = rendered
         .drawings
         .iter()
-        .map(|it| folder.join(&it.file_name))
-        .collect())
+        .map(|it| folder.join(&it.file_name));
+    Ok(paths.collect())
 }
 
 /// Redraws the charts of every run in `root`, and writes `root/index.html`.
 ///
 /// A run that cannot be read or drawn is one of [`Report::problems`], and does not stop the rest.
 /// Those begin with `problems`, such as shards that the caller could not join.
-pub fn report(root: &Path, problems: Vec<anyhow::Error>) -> Result<Report> {
-    let mut report = Report {
-        page: root.join(PAGE_FILE),
-        problems,
-        ..Report::default()
-    };
-    let mut page = Page::default();
+pub fn report(root: &Path, mut problems: Vec<anyhow::Error>) -> Result<Report> {
     let folders = match find_runs(root) {
         // The missing shards are why there is no run.
-        Err(_) if !report.problems.is_empty() => Vec::new(),
+        Err(_) if !problems.is_empty() => Vec::new(),
         folders => folders?,
     };
+    let mut sections = Vec::new();
     for folder in folders {
         match Run::read(&folder) {
             Ok(run) => {
-                let rendered = render::render_run(&run);
-                report.runs += 1;
-                report.charts += rendered.drawings.len();
-                report.problems.extend(rendered.mistakes);
-                page.add_run(&relative_name(root, &folder), &run, rendered.drawings);
+                let Rendered { drawings, mistakes } = render::render_run(&run);
+                problems.extend(mistakes);
+                sections.push(Section::new(&relative_name(root, &folder), run, drawings));
             }
-            Err(problem) => report.problems.push(problem),
+            Err(problem) => problems.push(problem),
         }
     }
-    for problem in &report.problems {
-        page.add_problem(problem);
-    }
-    page.write(&report.page)?;
-    report.disagreements = page.alarms();
-    Ok(report)
+    let page = root.join(PAGE_FILE);
+    Page::write(&page, &sections, &problems)?;
+    Ok(Report {
+        page,
+        runs: sections.len(),
+        charts: sections.iter().map(|it| it.charts.len()).sum(),
+        disagreements: sections.iter().map(|it| it.alarms.len()).sum(),
+        problems,
+    })
 }

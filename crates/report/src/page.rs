@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Error, Result};
 use askama::Template;
-use bloomlab_results::column::{
-    Column, DISAGREES, FALSE_NEGATIVES, Role, STATUS, VARIANT, VERDICT,
-};
-use bloomlab_results::manifest::Manifest;
+use bloomlab_results::column::{Column, DISAGREES, FALSE_NEGATIVES, STATUS, VARIANT, VERDICT};
+use bloomlab_results::machine::Cache;
 use bloomlab_results::quantity::{ByteSize, TimeSpan, round};
 use bloomlab_results::table::Row;
-use serde::Serialize;
+use itertools::Itertools;
+use serde_json::json;
 
 use crate::cell::Cell;
 use crate::chart::Drawing;
@@ -26,157 +25,160 @@ const MOST_ROWS: usize = 5_000;
 const MOST_ALARMS: usize = 20;
 const DIGITS: usize = 4;
 
-#[derive(Default, Template)]
+#[derive(Template)]
 #[template(path = "index.html")]
-pub struct Page {
-    sections: Vec<Section>,
-    machines: Vec<MachineFacts>,
-    problems: Vec<String>,
+pub struct Page<'a> {
+    sections: &'a [Section],
+    problems: &'a [Error],
+    /// The facts of each machine that a run was made on.
+    machines: Vec<Vec<Fact>>,
 }
 
-struct Section {
+/// One run on the page.
+pub struct Section {
     name: String,
     /// The run's folder from the page's, ending in `/` unless it is the same.
     folder: String,
-    question: String,
-    facts: String,
-    machine: usize,
-    charts: Vec<Picture>,
-    rows: String,
-    rows_json: String,
-    alarms: Vec<Alarm>,
-    unlisted_alarms: usize,
-    /// How many rows have each verdict.
-    verdicts: String,
-}
-
-struct Picture {
-    file_name: String,
-    description: String,
-    width: f64,
-    height: f64,
+    run: Run,
+    pub charts: Vec<Drawing>,
+    pub alarms: Vec<Alarm>,
 }
 
 /// A row that lost a key or disagrees with its formula.
-struct Alarm {
+pub struct Alarm {
     cell: Cell,
     finding: String,
 }
 
-#[derive(PartialEq)]
-struct MachineFacts(Vec<Fact>);
+impl<'a> Page<'a> {
+    pub fn write(path: &Path, sections: &'a [Section], problems: &'a [Error]) -> Result<()> {
+        let machines = sections
+            .iter()
+            .map(|it| machine_facts(&it.run))
+            .unique()
+            .collect();
+        let page = Self {
+            sections,
+            problems,
+            machines,
+        };
+        replace_own(path, SIGNATURE, &page.render()?)
+    }
 
-#[derive(PartialEq)]
+    fn alarms(&self) -> usize {
+        self.sections.iter().map(|it| it.alarms.len()).sum()
+    }
+
+    fn has_verdicts(&self) -> bool {
+        self.sections.iter().any(|it| !it.verdicts().is_empty())
+    }
+
+    /// Counted from 1.
+    fn machine_of(&self, section: &Section) -> usize {
+        let facts = machine_facts(&section.run);
+        1 + self.machines.iter().take_while(|it| **it != facts).count()
+    }
+}
+
+impl Section {
+    pub fn new(relative_name: &str, run: Run, charts: Vec<Drawing>) -> Self {
+        let (name, folder) = match relative_name {
+            "" => (run.manifest.name.clone(), String::new()),
+            name => (name.to_owned(), format!("{name}/")),
+        };
+        let alarms = alarms(&run);
+        Self {
+            name,
+            folder,
+            run,
+            charts,
+            alarms,
+        }
+    }
+
+    fn question(&self) -> &str {
+        match self.run.manifest.question.as_str() {
+            "" => &self.name,
+            question => question,
+        }
+    }
+
+    fn facts(&self) -> String {
+        let manifest = &self.run.manifest;
+        let mut facts = vec![format!("seed {}", manifest.seed)];
+        if let Ok(time) = Duration::try_from_secs_f64(manifest.seconds.ceil()) {
+            facts.push(format!("measured in {}", TimeSpan(time)));
+        }
+        if let skipped @ 1.. = self.run.table.rows().filter(|row| !is_ok(*row)).count() {
+            let rows = counted(skipped, "row");
+            facts.push(format!("{rows} not measured, as their status says"));
+        }
+        facts.extend(manifest.shard.map(|shard| format!("only shard {shard}")));
+        facts.extend(Some(self.verdicts()).filter(|it| !it.is_empty()));
+        facts.join(" · ")
+    }
+
+    /// How many rows have each verdict.
+    fn verdicts(&self) -> String {
+        let verdicts = self.run.table.rows().map(|row| row.text(VERDICT));
+        let counts = verdicts
+            .filter(|it| !it.is_empty())
+            .sorted()
+            .dedup_with_count();
+        counts
+            .map(|(count, it)| format!("{it}: {count}"))
+            .join(", ")
+    }
+
+    fn row_count(&self) -> String {
+        match self.run.table.rows().len() {
+            rows if rows > MOST_ROWS => format!("The first {}", counted(MOST_ROWS, "row")),
+            rows => counted(rows, "row"),
+        }
+    }
+
+    /// What `page.js` builds a table from, once a reader opens it.
+    fn rows_json(&self) -> String {
+        let rows = self.run.table.rows();
+        let filled = |column: &&Column| rows.clone().any(|it| !it.text(&column.name).is_empty());
+        let columns = self.run.columns().iter().filter(filled).collect_vec();
+        let cell = |row: Row, column: &Column| match Value::of(row, column).number() {
+            // A script's numbers are exact only to 2^53, and a seed can be larger.
+            Some(number) if number.abs() < 9e15 && number.fract() == 0.0 => json!(number as i64),
+            Some(number) if number.fract() != 0.0 => json!(round(number, DIGITS)),
+            _ => json!(row.text(&column.name)),
+        };
+        let cells = |row| columns.iter().map(|it| cell(row, it)).collect_vec();
+        let json = json!({
+            "columns": columns.iter().map(|it| [&it.name, &it.label]).collect_vec(),
+            "rows": rows.take(MOST_ROWS).map(cells).collect_vec(),
+        });
+        // Without `<`, no text can end the script element that holds it.
+        json.to_string().replace('<', "\\u003c")
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Fact {
     name: &'static str,
     value: String,
 }
 
-impl Page {
-    pub fn add_run(&mut self, relative_name: &str, run: &Run, drawings: Vec<Drawing>) {
-        let (name, folder) = match relative_name {
-            "" => (run.manifest.name.clone(), String::new()),
-            name => (name.to_owned(), format!("{name}/")),
-        };
-        let facts = MachineFacts::of(&run.manifest);
-        let machine = self
-            .machines
-            .iter()
-            .position(|known| *known == facts)
-            .unwrap_or_else(|| {
-                self.machines.push(facts);
-                self.machines.len() - 1
-            });
-        let charts = drawings.into_iter().map(|drawing| Picture {
-            file_name: drawing.file_name,
-            description: drawing.description,
-            width: drawing.size.width,
-            height: drawing.size.height,
-        });
-        let mut alarms = alarms(run);
-        let unlisted_alarms = alarms.len().saturating_sub(MOST_ALARMS);
-        alarms.truncate(MOST_ALARMS);
-        self.sections.push(Section {
-            question: Some(&run.manifest.question)
-                .filter(|it| !it.is_empty())
-                .unwrap_or(&name)
-                .clone(),
-            name,
-            folder,
-            facts: run_facts(run),
-            machine: machine + 1,
-            charts: charts.collect(),
-            rows: match run.table.rows().len() {
-                rows if rows > MOST_ROWS => format!("The first {}", counted(MOST_ROWS, "row")),
-                rows => counted(rows, "row"),
-            },
-            rows_json: rows_json(run),
-            alarms,
-            unlisted_alarms,
-            verdicts: verdicts(run),
-        });
-    }
-
-    pub fn add_problem(&mut self, problem: &Error) {
-        self.problems.push(format!("{problem:#}"));
-    }
-
-    pub fn write(&self, path: &Path) -> Result<()> {
-        replace_own(path, SIGNATURE, &self.render()?)
-    }
-
-    /// How many rows lost a key or disagree with their formula.
-    pub fn alarms(&self) -> usize {
-        self.sections
-            .iter()
-            .map(|it| it.alarms.len() + it.unlisted_alarms)
-            .sum()
-    }
-
-    fn has_verdicts(&self) -> bool {
-        self.sections
-            .iter()
-            .any(|section| !section.verdicts.is_empty())
-    }
-}
-
-impl MachineFacts {
-    fn of(manifest: &Manifest) -> Self {
-        let machine = &manifest.machine;
-        let caches = machine
-            .caches
-            .iter()
-            .map(|it| format!("L{} {} KiB", it.level, it.bytes / 1024));
-        let facts = [
-            ("CPU", machine.cpu.clone()),
-            ("Cores", machine.cores.to_string()),
-            ("Data caches", caches.collect::<Vec<_>>().join(", ")),
-            ("Memory", ByteSize(machine.memory_bytes).to_string()),
-            ("SIMD", machine.simd.clone()),
-            ("System", machine.os.clone()),
-            ("Compiler", manifest.compiler.clone()),
-            ("bloomlab", manifest.version.clone()),
-        ];
-        let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
-        Self(known.map(|(name, value)| Fact { name, value }).collect())
-    }
-}
-
-fn run_facts(run: &Run) -> String {
-    let manifest = &run.manifest;
-    let mut facts = vec![format!("seed {}", manifest.seed)];
-    if let Ok(time) = Duration::try_from_secs_f64(manifest.seconds.ceil()) {
-        facts.push(format!("measured in {}", TimeSpan(time)));
-    }
-    let skipped = run.table.rows().filter(|row| !is_ok(*row)).count();
-    if skipped > 0 {
-        facts.push(format!(
-            "{} not measured, as their status says",
-            counted(skipped, "row")
-        ));
-    }
-    facts.extend(manifest.shard.map(|shard| format!("only shard {shard}")));
-    facts.join(" · ")
+fn machine_facts(run: &Run) -> Vec<Fact> {
+    let (manifest, machine) = (&run.manifest, &run.manifest.machine);
+    let cache = |it: &Cache| format!("L{} {} KiB", it.level, it.bytes / 1024);
+    let facts = [
+        ("CPU", machine.cpu.clone()),
+        ("Cores", machine.cores.to_string()),
+        ("Data caches", machine.caches.iter().map(cache).join(", ")),
+        ("Memory", ByteSize(machine.memory_bytes).to_string()),
+        ("SIMD", machine.simd.clone()),
+        ("System", machine.os.clone()),
+        ("Compiler", manifest.compiler.clone()),
+        ("bloomlab", manifest.version.clone()),
+    ];
+    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    known.map(|(name, value)| Fact { name, value }).collect()
 }
 
 fn is_ok(row: Row) -> bool {
@@ -184,28 +186,9 @@ fn is_ok(row: Row) -> bool {
     status.is_empty() || status.eq_ignore_ascii_case("ok")
 }
 
-fn verdicts(run: &Run) -> String {
-    let mut counts = std::collections::BTreeMap::<_, usize>::new();
-    for verdict in run
-        .table
-        .rows()
-        .map(|row| row.text(VERDICT))
-        .filter(|it| !it.is_empty())
-    {
-        *counts.entry(verdict).or_default() += 1;
-    }
-    let counts = counts
-        .iter()
-        .map(|(verdict, count)| format!("{verdict}: {count}"));
-    counts.collect::<Vec<_>>().join(", ")
-}
-
 fn alarms(run: &Run) -> Vec<Alarm> {
-    let axes = run
-        .columns()
-        .iter()
-        .filter(|it| it.role == Role::Axis && (it.name == VARIANT || run.sole_value(it).is_none()));
-    let axes: Vec<_> = axes.collect();
+    let tells_apart = |it: &&Column| it.name == VARIANT || run.sole_value(it).is_none();
+    let axes = run.axes().filter(tells_apart).collect_vec();
     let alarm = |row: Row| {
         let lost = number(row, FALSE_NEGATIVES).filter(|&lost| lost > 0.0);
         let finding = match lost {
@@ -217,10 +200,8 @@ fn alarms(run: &Run) -> Vec<Alarm> {
             None if run.has_failed() && !is_ok(row) => row.text(STATUS).into(),
             None => return None,
         };
-        Some(Alarm {
-            cell: Cell::new(row, &axes),
-            finding,
-        })
+        let cell = Cell::new(row, &axes);
+        Some(Alarm { cell, finding })
     };
     run.table.rows().filter_map(alarm).collect()
 }
@@ -229,44 +210,8 @@ fn against_model(row: Row, column: &Column) -> Option<String> {
     let model = number(row, column.model.as_ref()?)?;
     let notation = Notation::of(column);
     let measured = notation.write_reading(Reading::of(row, column));
+    let (name, model) = (&column.name, notation.write(model, 3));
     Some(format!(
-        "{} is {measured}, and the formula says {}",
-        column.name,
-        notation.write(model, 3)
+        "{name} is {measured}, and the formula says {model}"
     ))
-}
-
-/// What `page.js` builds a table from, once a reader opens it.
-#[derive(Serialize)]
-struct RowsData<'a> {
-    columns: Vec<[&'a str; 2]>,
-    rows: Vec<Vec<serde_json::Value>>,
-}
-
-fn rows_json(run: &Run) -> String {
-    let filled = |column: &&Column| {
-        run.table
-            .rows()
-            .any(|row| !row.text(&column.name).is_empty())
-    };
-    let columns: Vec<_> = run.columns().iter().filter(filled).collect();
-    let cell = |row: Row, column: &Column| match Value::of(row, column).number() {
-        // A script's numbers are exact only to 2^53, and a seed can be larger.
-        Some(number) if number.abs() < 9e15 && number.fract() == 0.0 => (number as i64).into(),
-        Some(number) if number.fract() != 0.0 => round(number, DIGITS).into(),
-        _ => row.text(&column.name).into(),
-    };
-    let rows = run.table.rows().take(MOST_ROWS);
-    let data = RowsData {
-        rows: rows
-            .map(|row| columns.iter().map(|it| cell(row, it)).collect())
-            .collect(),
-        columns: columns
-            .iter()
-            .map(|it| [it.name.as_str(), &it.label])
-            .collect(),
-    };
-    let json = serde_json::to_string(&data).expect("text and numbers are valid JSON");
-    // Without `<`, no text can end the script element that holds it.
-    json.replace('<', "\\u003c")
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Error, Result, ensure};
 use bloomlab_results::manifest::SPEC_FILE;
 use bloomlab_results::output::{self, Replace};
 use bloomlab_results::spec::Spec;
+use itertools::Itertools;
 
 use crate::chart::{self, Drawing};
 use crate::run::Run;
@@ -21,24 +22,17 @@ pub struct Rendered {
 
 /// Draws every chart that can be drawn. Old charts are removed only when nothing went wrong.
 pub fn render_run(run: &Run) -> Rendered {
-    let mut rendered = Rendered::default();
     // The next good run tidies such a folder away, and would leave charts behind.
     if run.has_failed() {
-        return rendered;
+        return Rendered::default();
     }
     let drawings = current_spec(run).map_or_else(|error| vec![Err(error)], |it| draw(run, &it));
-    for drawing in drawings {
-        match drawing.and_then(|it| save(&run.folder, it)) {
-            Ok(drawing) => rendered.drawings.push(drawing),
-            Err(error) => rendered.mistakes.push(error),
-        }
+    let saved = drawings.into_iter().map(|it| save(&run.folder, it?));
+    let (drawings, mut mistakes): (Vec<_>, Vec<_>) = saved.partition_result();
+    if mistakes.is_empty() {
+        mistakes.extend(remove_stale(&run.folder, &drawings).err());
     }
-    if rendered.mistakes.is_empty() {
-        rendered
-            .mistakes
-            .extend(remove_stale(&run.folder, &rendered.drawings).err());
-    }
-    rendered
+    Rendered { drawings, mistakes }
 }
 
 /// The spec that was run, as it is now. Its copy in the run's folder stands in if it is gone, or
@@ -49,7 +43,7 @@ fn current_spec(run: &Run) -> Result<Spec> {
     let mut unedited = None;
     for path in paths.iter().filter(|path| path.is_file()) {
         let spec = Spec::load(path)?;
-        if !spec.text.lines().eq(manifest.spec_text.lines()) {
+        if !manifest.was_run_from(&spec.text) {
             return Ok(spec);
         }
         unedited.get_or_insert(spec);
@@ -61,20 +55,15 @@ fn current_spec(run: &Run) -> Result<Spec> {
 /// Each mistake starts with the spec's path.
 fn draw(run: &Run, spec: &Spec) -> Vec<Result<Drawing>> {
     let drawings = chart::draw(run, &spec.text).unwrap_or_else(|error| vec![Err(error)]);
-    let path = || spec.path.display().to_string();
-    drawings
-        .into_iter()
-        .map(|it| it.with_context(path))
-        .collect()
+    let name_spec = |it: Result<_>| it.with_context(|| spec.path.display().to_string());
+    drawings.into_iter().map(name_spec).collect()
 }
 
 /// The first line of a chart's file. It names the file, so a copy under another name is not ours.
 fn signature(file_name: &str) -> String {
     // An XML comment may not hold two hyphens in a row.
-    format!(
-        "<!-- bloomlab report redraws {} -->",
-        file_name.replace("--", "-_")
-    )
+    let file_name = file_name.replace("--", "-_");
+    format!("<!-- bloomlab report redraws {file_name} -->")
 }
 
 fn save(folder: &Path, drawing: Drawing) -> Result<Drawing> {
@@ -108,11 +97,8 @@ fn starts_with(path: &Path, signature: &str) -> io::Result<bool> {
 
 fn remove_stale(folder: &Path, current: &[Drawing]) -> Result<()> {
     for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let (path, name) = (
-            entry.path(),
-            entry.file_name().to_string_lossy().into_owned(),
-        );
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
         let stale = name.ends_with(".svg") && current.iter().all(|it| it.file_name != name);
         if stale && path.is_file() && starts_with(&path, &signature(&name)).unwrap_or(false) {
             fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;

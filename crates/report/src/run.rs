@@ -1,6 +1,5 @@
 //! A run's folder, read back: its manifest and its rows.
 
-use std::cmp::Ordering;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,8 @@ use bloomlab_results::column::{Column, Role, STATUS, Scale};
 use bloomlab_results::manifest::{DEEPEST_RUN, MANIFEST_FILE, Manifest, RESULTS_FILE};
 use bloomlab_results::quantity::{Count, Ratio};
 use bloomlab_results::table::{Row, Table};
+use itertools::Itertools;
+use ordered_float::OrderedFloat;
 
 pub struct Run {
     pub folder: PathBuf,
@@ -33,6 +34,11 @@ impl Run {
         &self.manifest.columns
     }
 
+    /// The columns of the settings that were swept.
+    pub fn axes(&self) -> impl DoubleEndedIterator<Item = &Column> {
+        self.columns().iter().filter(|it| it.role == Role::Axis)
+    }
+
     /// Whether these are the rows that a failed run left beside the last good results.
     pub fn has_failed(&self) -> bool {
         let is_namesake = self.folder.ends_with(&self.manifest.name);
@@ -42,8 +48,7 @@ impl Run {
     /// The value of `column`, if every row has the same.
     pub fn sole_value(&self, column: &Column) -> Option<Value<'_>> {
         let mut values = self.table.rows().map(|row| Value::of(row, column));
-        let first = values.next()?;
-        values.all(|value| value == first).then_some(first)
+        values.all_equal_value().ok()
     }
 }
 
@@ -87,17 +92,16 @@ pub fn is_measured(column: &Column) -> bool {
 /// The folders of the runs in `root`, which may itself be one, shallowest first.
 pub fn find_runs(root: &Path) -> Result<Vec<PathBuf>> {
     let mut runs = Vec::new();
-    let mut level = vec![root.to_owned()];
+    let mut folders = vec![root.to_owned()];
     for depth in 0..=DEEPEST_RUN {
-        let mut below = Vec::new();
-        for folder in level {
-            if folder.join(MANIFEST_FILE).is_file() {
-                runs.push(folder);
-            } else if depth < DEEPEST_RUN {
-                below.extend(subfolders(&folder)?);
-            }
+        runs.extend(folders.extract_if(.., |it| it.join(MANIFEST_FILE).is_file()));
+        if depth < DEEPEST_RUN {
+            folders = folders
+                .iter()
+                .map(|it| subfolders(it))
+                .flatten_ok()
+                .try_collect()?;
         }
-        level = below;
     }
     ensure!(
         !runs.is_empty(),
@@ -125,15 +129,14 @@ fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
 /// A run's name within `root`, with `/` between folders on every system.
 pub fn relative_name(root: &Path, folder: &Path) -> String {
     let parts = folder.strip_prefix(root).unwrap_or(folder).iter();
-    let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
-    parts.join("/")
+    parts.map(|part| part.to_string_lossy()).join("/")
 }
 
 /// A cell by its meaning, so that `1E+07` from a spreadsheet equals `10000000`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value<'a> {
     Empty,
-    Number(Finite),
+    Number(OrderedFloat<f64>),
     Text(&'a str),
 }
 
@@ -155,10 +158,8 @@ impl<'a> Value<'a> {
             return Self::Empty;
         }
         // A spreadsheet saves these in capitals.
-        if let Some(word) = ["true", "false"]
-            .into_iter()
-            .find(|it| it.eq_ignore_ascii_case(text))
-        {
+        let is_text = |word: &&str| word.eq_ignore_ascii_case(text);
+        if let Some(word) = ["true", "false"].into_iter().find(is_text) {
             return Self::Text(word);
         }
         let typed = || {
@@ -166,8 +167,7 @@ impl<'a> Value<'a> {
             count.or_else(|_| text.parse().map(|Ratio(ratio)| ratio))
         };
         match text.parse::<f64>().or_else(|_| typed()) {
-            // Adding zero turns -0 into 0.
-            Ok(number) if number.is_finite() => Self::Number(Finite(number + 0.0)),
+            Ok(number) if number.is_finite() => Self::Number(OrderedFloat(number)),
             Ok(_) => Self::Empty,
             Err(_) => Self::Text(text),
         }
@@ -175,27 +175,9 @@ impl<'a> Value<'a> {
 
     pub fn number(self) -> Option<f64> {
         match self {
-            Self::Number(Finite(number)) => Some(number),
+            Self::Number(OrderedFloat(number)) => Some(number),
             _ => None,
         }
-    }
-}
-
-/// A number that is neither NaN nor infinite, and so has a total order.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Finite(pub f64);
-
-impl Eq for Finite {}
-
-impl Ord for Finite {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.total_cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Finite {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
     }
 }
 

@@ -1,16 +1,19 @@
 //! Deals a chart's rows out into panels and series, and gives each series its look.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::zip;
 
 use bloomlab_results::column::{Column, OPTIONS, Role, Unit, VARIANT};
 use bloomlab_results::table::Row;
+use itertools::Itertools;
+use ordered_float::OrderedFloat;
 
 use super::factor::{Level, key, phrase};
 use super::plot::{Panel, Point, Series, Step};
 use super::roles::Roles;
-use super::settings::{Chart, Kind, Several, Sharing};
+use super::settings::{Chart, Kind, Sharing};
 use super::style::{Style, TREATMENTS};
-use crate::run::{Finite, Reading, number};
+use crate::run::{Reading, number};
 
 /// More would be unreadable, and would let a file grow with the square of the rows.
 pub const MOST_PANELS: usize = 48;
@@ -41,19 +44,9 @@ pub struct Arranger<'a> {
 
 impl<'a> Arranger<'a> {
     pub fn new(chart: &'a Chart<'a>, kind: Kind, roles: Roles<'a>, rows: Vec<Row<'a>>) -> Self {
-        let overlaid = if chart.y_as == Several::Series {
-            chart.y.len()
-        } else {
-            1
-        };
-        let mut keys = BTreeSet::new();
-        for row in 0..rows.len() {
-            let levels = key(&roles.series, row);
-            keys.extend((0..overlaid).map(|y| SeriesKey {
-                levels: levels.clone(),
-                y,
-            }));
-        }
+        let keys = (0..rows.len()).map(|row| key(&roles.series, row));
+        let keys = keys.cartesian_product(0..chart.figures_per_panel());
+        let keys: BTreeSet<_> = keys.map(|(levels, y)| SeriesKey { levels, y }).collect();
         let variant = roles.series.iter().position(|it| it.is(VARIANT));
         let options = roles.series.iter().position(|it| it.is(OPTIONS));
         // Each variant numbers its own options from 0, so its first set has the plain look.
@@ -67,24 +60,20 @@ impl<'a> Arranger<'a> {
                 rest.levels[options] = Some(*seen.entry(key.levels[options]).or_insert(next));
             }
             // A series that lacks an axis looks like the first value of it.
-            rest.levels
-                .iter_mut()
-                .for_each(|level| *level = level.or(Some(0)));
+            for level in &mut rest.levels {
+                level.get_or_insert(0);
+            }
             rest
         };
         let rests: Vec<_> = keys.iter().map(beyond_variant).collect();
         let distinct = Vec::from_iter(BTreeSet::from_iter(&rests));
-        let looks = keys
-            .into_iter()
-            .zip(&rests)
-            .enumerate()
-            .map(|(rank, (key, rest))| {
-                let treatment = distinct.partition_point(|other| *other < rest);
-                (key, SeriesLook { rank, treatment })
-            });
+        let looks = rests.iter().enumerate().map(|(rank, rest)| {
+            let treatment = distinct.partition_point(|other| *other < rest);
+            SeriesLook { rank, treatment }
+        });
         let variants_compete = variant.is_some_and(|index| roles.series[index].varies());
         Self {
-            looks: looks.collect(),
+            looks: keys.into_iter().zip(looks).collect(),
             treatments: distinct.len(),
             by_variant: variants_compete || distinct.len() <= TREATMENTS,
             chart,
@@ -96,22 +85,16 @@ impl<'a> Arranger<'a> {
 
     /// How many rows have no value to draw.
     pub fn blank_rows(&self) -> usize {
-        let drawn = |row| {
-            self.chart
-                .y
-                .iter()
-                .any(|y| self.point(row, y, Style::NEUTRAL).is_some())
-        };
-        (0..self.rows.len()).filter(|&row| !drawn(row)).count()
+        let blank = |row, y| self.point(row, y, Style::NEUTRAL).is_none();
+        let blank_row = |&row: &usize| self.chart.y.iter().all(|y| blank(row, y));
+        (0..self.rows.len()).filter(blank_row).count()
     }
 
     /// One more than can be drawn, at most. A row that lacks an axis joins the others' panels.
     pub fn panel_keys(&self) -> Vec<Vec<Level>> {
-        let keys: BTreeSet<_> = (0..self.rows.len())
-            .map(|row| key(&self.roles.panels, row))
-            .collect();
-        let mut keys = Vec::from_iter(keys);
-        keys.sort_by_key(|key| key.iter().filter(|level| level.is_none()).count());
+        let keys = (0..self.rows.len()).map(|row| key(&self.roles.panels, row));
+        let keys = keys.sorted().dedup();
+        let keys = keys.sorted_by_key(|key| key.iter().filter(|it| it.is_none()).count());
         let mut panels: Vec<Vec<Level>> = Vec::new();
         for key in keys {
             if panels.len() <= MOST_PANELS && !panels.iter().any(|panel| fits(&key, panel)) {
@@ -134,17 +117,9 @@ impl<'a> Arranger<'a> {
             {
                 format!("{}: {}", only.column.label, only.value(level))
             }
-            _ => phrase(
-                factors
-                    .iter()
-                    .zip(panel)
-                    .map(|(it, &level)| it.label(level)),
-            ),
+            _ => phrase(zip(factors, panel).map(|(it, &level)| it.label(level))),
         };
-        let together = match self.chart.y_as {
-            Several::Series => self.chart.y.len(),
-            Several::Panels => 1,
-        };
+        let together = self.chart.figures_per_panel();
         let groups = (index * self.chart.y.len())..;
         let panels = self.chart.y.chunks(together).zip(groups).enumerate();
         let panels = panels.map(|(column, (columns, own))| Panel {
@@ -178,37 +153,21 @@ impl<'a> Arranger<'a> {
                 let Some(point) = self.point(row, column, self.style(row, look, &label)) else {
                     continue;
                 };
-                let (rank, points) = (look.rank, Vec::new());
-                let series = all.entry(rank).or_insert(Series {
-                    rank,
-                    label,
-                    points,
-                });
-                series.points.push(point);
+                let series = all.entry(look.rank).or_insert((label, Vec::new()));
+                series.1.push(point);
             }
         }
-        all.into_values().map(Series::sorted)
+        all.into_iter()
+            .map(|(rank, (label, points))| Series::new(rank, label, points))
     }
 
     /// Rows of different series repeat the baseline, which is drawn once.
     fn baseline(&self, rows: &[usize]) -> Option<Series> {
         let column = self.chart.baseline?;
-        let mut seen = BTreeSet::new();
-        let points = rows
-            .iter()
-            .filter_map(|&row| self.point(row, column, Style::BASELINE));
-        let points: Vec<_> = points
-            .filter(|point| seen.insert((point.steps.clone(), point.y.value.map(Finite))))
-            .collect();
-        let (rank, label) = (usize::MAX, column.label.clone());
-        (!points.is_empty()).then(|| {
-            Series {
-                rank,
-                label,
-                points,
-            }
-            .sorted()
-        })
+        let point = |&row| self.point(row, column, Style::BASELINE);
+        let place = |point: &Point| (point.steps.clone(), point.y.value.map(OrderedFloat));
+        let points = rows.iter().filter_map(point).unique_by(place).collect_vec();
+        (!points.is_empty()).then(|| Series::new(usize::MAX, column.label.clone(), points))
     }
 
     fn style(&self, row: usize, look: &SeriesLook, label: &str) -> Style {
@@ -224,12 +183,9 @@ impl<'a> Arranger<'a> {
 
     fn point(&self, index: usize, column: &Column, style: Style) -> Option<Point> {
         let (chart, row) = (self.chart, self.rows[index]);
-        let steps = self.roles.along.iter().map(|factor| {
-            let level = factor.level(index);
-            Step {
-                level,
-                label: factor.value(level),
-            }
+        let steps = self.roles.along.iter().map(|factor| Step {
+            level: factor.level(index),
+            label: factor.value(factor.level(index)),
         });
         let x = Reading::of(row, chart.x);
         let model = column.model.as_ref().filter(|_| chart.model);
@@ -238,10 +194,7 @@ impl<'a> Arranger<'a> {
             x,
             spans_x: chart.x.role == Role::Axis && !x.is_known(),
             y: match self.kind {
-                Kind::Map => chart
-                    .lowest
-                    .map(|it| Reading::of(row, it))
-                    .unwrap_or_default(),
+                Kind::Map => chart.lowest.map_or_default(|it| Reading::of(row, it)),
                 _ => Reading::of(row, column),
             },
             model: model.and_then(|model| number(row, model)),
@@ -257,15 +210,17 @@ impl<'a> Arranger<'a> {
 }
 
 impl Series {
-    fn sorted(mut self) -> Self {
-        self.points.sort_by(|a, b| a.steps.cmp(&b.steps));
-        self
+    fn new(rank: usize, label: String, mut points: Vec<Point>) -> Self {
+        points.sort_by(|a, b| a.steps.cmp(&b.steps));
+        Self {
+            rank,
+            label,
+            points,
+        }
     }
 }
 
 /// Whether a row with these levels belongs in `panel`.
 fn fits(row: &[Level], panel: &[Level]) -> bool {
-    row.iter()
-        .zip(panel)
-        .all(|(own, panel)| own.is_none() || own == panel)
+    zip(row, panel).all(|(own, panel)| own.is_none() || own == panel)
 }

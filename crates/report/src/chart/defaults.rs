@@ -35,8 +35,7 @@ pub fn charts<'a>(run: &'a Run) -> Vec<Chart<'a>> {
 /// The numeric axis with the most values, or else the variant, or else any other.
 fn longest_sweep(run: &Run) -> Option<&Column> {
     let rows: Vec<_> = run.table.rows().collect();
-    let axes = run.columns().iter().filter(|it| it.role == Role::Axis);
-    axes.rev().max_by_key(|column| {
+    run.axes().rev().max_by_key(|column| {
         let levels = Factor::new(column, &rows).levels.len();
         let numeric = levels > 1 && column.scale != Scale::Category;
         (levels > 1, numeric, column.name == VARIANT, levels)
@@ -44,15 +43,12 @@ fn longest_sweep(run: &Run) -> Option<&Column> {
 }
 
 fn main_columns(run: &Run, role: Role) -> Vec<&Column> {
-    let measured = run.columns().iter().filter(|column| {
-        column.role == role
-            && is_measured(column)
-            && !is_companion(column, run.columns())
-            && run
-                .table
-                .rows()
-                .any(|row| Reading::of(row, column).is_known())
-    });
+    let is_known = |it| run.table.rows().any(|row| Reading::of(row, it).is_known());
+    let own = run
+        .columns()
+        .iter()
+        .filter(|it| !is_companion(it, run.columns()));
+    let measured = own.filter(|&it| it.role == role && is_measured(it) && is_known(it));
     let (main, mut plain): (Vec<_>, Vec<_>) =
         measured.partition(|column| column.interval.is_some() || column.model.is_some());
     plain.truncate(PLAIN_FIGURES);

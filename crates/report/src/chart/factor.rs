@@ -1,9 +1,10 @@
 //! A column seen as a few distinct values, by which rows are grouped.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 
 use bloomlab_results::column::{Column, OPTIONS};
 use bloomlab_results::table::Row;
+use itertools::Itertools;
 
 use crate::notation::Notation;
 use crate::run::Value;
@@ -27,17 +28,13 @@ impl<'a> Factor<'a> {
             value => value,
         });
         let values: Vec<_> = values.collect();
-        let mut seen = BTreeSet::from([Value::Empty]);
-        let mut levels: Vec<_> = values
-            .iter()
-            .copied()
-            .filter(|&it| seen.insert(it))
-            .collect();
+        let present = values.iter().copied().filter(|&it| it != Value::Empty);
+        let mut levels = present.unique().collect_vec();
         levels.sort_by_key(|&value| match value {
             Value::Text(_) => Value::Text(""),
             number => number,
         });
-        let positions: BTreeMap<_, _> = levels.iter().zip(0..).collect();
+        let positions: HashMap<_, _> = levels.iter().zip(0..).collect();
         let of_row = values.iter().map(|it| positions.get(it).copied()).collect();
         Self {
             column,
@@ -55,7 +52,7 @@ impl<'a> Factor<'a> {
     }
 
     pub fn varies(&self) -> bool {
-        self.of_row.iter().any(|&level| level != self.of_row[0])
+        !self.of_row.iter().all_equal()
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -86,18 +83,11 @@ impl<'a> Factor<'a> {
 }
 
 /// The levels of one row.
-pub fn key<'f, 'a: 'f>(
-    factors: impl IntoIterator<Item = &'f Factor<'a>>,
-    row: usize,
-) -> Vec<Level> {
-    factors
-        .into_iter()
-        .map(|factor| factor.level(row))
-        .collect()
+pub fn key<'a>(factors: impl IntoIterator<Item = &'a Factor<'a>>, row: usize) -> Vec<Level> {
+    factors.into_iter().map(|it| it.level(row)).collect()
 }
 
 /// The parts that say something, as one phrase.
 pub fn phrase(parts: impl IntoIterator<Item = String>) -> String {
-    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    parts.join(", ")
+    parts.into_iter().filter(|it| !it.is_empty()).join(", ")
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bloomlab_results::column::{Column, Scale};
 use bloomlab_results::names::find;
 use bloomlab_results::spec::Field;
+use itertools::Itertools;
 
 use super::settings::{AxisSettings, Filter, Size, file_stem};
 use crate::run::Value;
@@ -90,32 +91,23 @@ impl<'a, 's> ChartField<'a, 's> {
     }
 
     pub fn columns(&self) -> Result<Vec<&'a Column>> {
-        let mut columns = Vec::new();
-        for item in self.items() {
-            let column = item.column()?;
-            ensure!(!columns.contains(&column), "{} is named twice", column.name);
-            columns.push(column);
+        let columns: Vec<_> = self.items().iter().map(Self::column).try_collect()?;
+        match columns.iter().map(|it| &it.name).duplicates().next() {
+            Some(name) => bail!("{name} is named twice"),
+            None => Ok(columns),
         }
-        Ok(columns)
     }
 
     pub fn figure(&self) -> Result<&'a Column> {
         let column = self.column()?;
-        let name = &column.name;
-        ensure!(
-            column.scale != Scale::Category,
-            "{name} holds names, not numbers"
-        );
+        let numeric = column.scale != Scale::Category;
+        ensure!(numeric, "{} holds names, not numbers", column.name);
         Ok(column)
     }
 
     pub fn filters(&self, keep: bool) -> Result<Vec<Filter<'a>>> {
         let filter = |entry: &Self| {
-            let values = entry
-                .items()
-                .iter()
-                .map(Self::text)
-                .collect::<Result<Vec<_>>>()?;
+            let values: Vec<_> = entry.items().iter().map(Self::text).try_collect()?;
             ensure!(!values.is_empty(), "give {} at least one value", entry.key);
             Ok(Filter {
                 column: self.named_column(&entry.key)?,

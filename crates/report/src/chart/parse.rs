@@ -78,10 +78,8 @@ pub fn parse<'a>(spec: &str, columns: &'a [Column]) -> Result<Vec<Chart<'a>>> {
     };
     let tables = ChartField { field, columns }.items();
     if let Some(extra) = tables.get(MOST_CHARTS) {
-        bail!(
-            "line {}: a spec holds at most {MOST_CHARTS} charts",
-            extra.line
-        );
+        let line = extra.line;
+        bail!("line {line}: a spec holds at most {MOST_CHARTS} charts");
     }
     let mut charts = tables.iter().map(chart).collect::<Result<Vec<_>>>()?;
     number_repeats(&mut charts);
@@ -117,6 +115,7 @@ fn chart<'a>(table: &ChartField<'a, '_>) -> Result<Chart<'a>> {
 }
 
 /// The key that does not fit the others, and why.
+#[rustfmt::skip]
 fn conflict(chart: &Chart) -> Option<(&'static str, &'static str)> {
     let is_map = chart.kind == Some(Kind::Map);
     let named_x = chart.x.scale == Scale::Category;
@@ -125,42 +124,25 @@ fn conflict(chart: &Chart) -> Option<(&'static str, &'static str)> {
     let log_y = chart.y.iter().any(|y| chart.y_scale(y) == Scale::Log);
     let is_rate = |column: &Column| column.unit == Unit::Share;
     let log_range = "a log scale cannot reach 0; start above it, or set the scale to \"linear\"";
-    let checks = [
-        (
-            !is_map && chart.y.iter().any(|y| y.scale == Scale::Category),
-            "y",
-            "this column holds names, not numbers; use it as x or series, or set kind = \"map\"",
-        ),
-        (is_map && chart.y.len() > 1, "y", "a map has one y column"),
-        (
-            is_map && chart.series.as_ref().is_some_and(Vec::is_empty),
-            "series",
-            "name the column whose values fill the map",
-        ),
-        (
-            !is_map && chart.lowest.is_some(),
-            "lowest",
-            "this needs kind = \"map\"",
-        ),
-        (
-            named_x && numeric_kind,
-            "kind",
-            "x holds names, not numbers; use \"bars\" or \"dots\"",
-        ),
-        (
-            chart.x_scale() == Scale::Log && from_zero(&chart.x_axis),
-            "x_range",
-            log_range,
-        ),
-        (log_y && from_zero(&chart.y_axis), "y_range", log_range),
-        (
-            chart.bound && (named_x || is_rate(chart.x) == is_rate(chart.y[0])),
-            "bound",
-            "the bound needs a rate such as fpr on one axis, and bits per key on the other",
-        ),
-    ];
-    let (_, key, problem) = checks.into_iter().find(|(failed, ..)| *failed)?;
-    Some((key, problem))
+    Some(if !is_map && chart.y.iter().any(|y| y.scale == Scale::Category) {
+        ("y", "this column holds names, not numbers; use it as x or series, or set kind = \"map\"")
+    } else if is_map && chart.y.len() > 1 {
+        ("y", "a map has one y column")
+    } else if is_map && chart.series.as_ref().is_some_and(Vec::is_empty) {
+        ("series", "name the column whose values fill the map")
+    } else if !is_map && chart.lowest.is_some() {
+        ("lowest", "this needs kind = \"map\"")
+    } else if named_x && numeric_kind {
+        ("kind", "x holds names, not numbers; use \"bars\" or \"dots\"")
+    } else if chart.x_scale() == Scale::Log && from_zero(&chart.x_axis) {
+        ("x_range", log_range)
+    } else if log_y && from_zero(&chart.y_axis) {
+        ("y_range", log_range)
+    } else if chart.bound && (named_x || is_rate(chart.x) == is_rate(chart.y[0])) {
+        ("bound", "the bound needs a rate such as fpr on one axis, and bits per key on the other")
+    } else {
+        return None;
+    })
 }
 
 /// Gives `-2`, `-3`, ... to charts that would overwrite one before them, even where file names

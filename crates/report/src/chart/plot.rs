@@ -53,7 +53,7 @@ pub struct Point {
 }
 
 /// One value of an axis that a series runs along.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Step {
     pub level: Level,
     pub label: String,
@@ -64,10 +64,8 @@ impl<'a> Plot<'a> {
         let rows = select(run, &chart.filters)?;
         let kind = kind(chart, &rows);
         let roles = Roles::assign(chart, kind, run.columns(), &rows);
-        let fixed = roles
-            .fixed
-            .iter()
-            .filter(|it| !it.is(SEED) && !it.levels.is_empty());
+        let fixed = roles.fixed.iter();
+        let fixed = fixed.filter(|it| !it.is(SEED) && !it.levels.is_empty());
         let caption = phrase(fixed.map(|factor| factor.setting(Some(0))));
         let arranger = Arranger::new(chart, kind, roles, rows);
 
@@ -79,12 +77,9 @@ impl<'a> Plot<'a> {
                 "Only the first {MOST_PANELS} panels are drawn: choose rows with `where`."
             ));
         }
-        match arranger.blank_rows() {
-            0 => {}
-            blank => notes.push(format!(
-                "Not drawn for lack of a value: {}.",
-                counted(blank, "row")
-            )),
+        if let blank @ 1.. = arranger.blank_rows() {
+            let rows = counted(blank, "row");
+            notes.push(format!("Not drawn for lack of a value: {rows}."));
         }
         let panels = keys.iter().enumerate();
         let panels = panels.flat_map(|(index, key)| arranger.panels(index, key));

@@ -1,9 +1,10 @@
 //! Decides which axes of a sweep become a chart's series, its panels and its caption.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bloomlab_results::column::{Column, OPTIONS, Role, Scale, VARIANT};
 use bloomlab_results::table::Row;
+use itertools::{Itertools, chain};
 
 use super::factor::{Factor, key};
 use super::settings::{Chart, Kind};
@@ -58,10 +59,7 @@ impl<'a> Roles<'a> {
     }
 
     fn assigned(&self) -> impl Iterator<Item = &Factor<'a>> + Clone {
-        self.along
-            .iter()
-            .chain(&self.series)
-            .chain(&self.chosen_panels)
+        chain!(&self.along, &self.series, &self.chosen_panels)
     }
 
     /// Every factor in use but the panel at `skipped`.
@@ -106,23 +104,17 @@ impl<'a> Roles<'a> {
     /// Picks the numeric axis that moves `x` the most while the others stand still.
     fn find_along(&mut self, x: &Column, rows: &[Row]) {
         let movement = |index: usize| {
-            let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
-            for (row, &cells) in rows.iter().enumerate() {
-                if let Value::Number(number) = Value::of(cells, x) {
-                    groups
-                        .entry(key(self.others(index), row))
-                        .or_default()
-                        .insert(number);
-                }
-            }
-            let spans = groups
-                .values()
-                .filter(|it| it.len() > 1)
-                .filter_map(|numbers| {
-                    let (least, most) = (numbers.first()?.0, numbers.last()?.0);
-                    Some((most - least) / (most.abs() + least.abs()))
-                });
-            spans.sum::<f64>()
+            let numbers = rows.iter().enumerate().filter_map(|(row, &cells)| {
+                Some((key(self.others(index), row), Value::of(cells, x).number()?))
+            });
+            let ends = numbers
+                .into_grouping_map()
+                .minmax_by(|_, a, b| a.total_cmp(b));
+            let ends = ends.into_values().filter_map(|it| it.into_option());
+            let spans = ends.filter(|(least, most)| least < most);
+            // In order, so that rounding cannot break a tie differently from run to run.
+            let spans = spans.map(|(least, most)| (most - least) / (most.abs() + least.abs()));
+            spans.sorted_by(f64::total_cmp).sum::<f64>()
         };
         let numeric = |&index: &usize| self.panels[index].column.scale != Scale::Category;
         let best = (0..self.panels.len())
@@ -136,9 +128,9 @@ impl<'a> Roles<'a> {
 }
 
 /// Whether rows that agree in all of `others` agree in `factor` too.
-fn follows<'f, 'a: 'f>(
+fn follows<'a>(
     factor: &Factor,
-    others: impl Iterator<Item = &'f Factor<'a>> + Clone,
+    others: impl Iterator<Item = &'a Factor<'a>> + Clone,
     rows: usize,
 ) -> bool {
     let mut implied = BTreeMap::new();

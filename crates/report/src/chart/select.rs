@@ -21,12 +21,8 @@ pub fn select<'a>(run: &'a Run, filters: &[Filter<'a>]) -> Result<Vec<Row<'a>>> 
         let mut named = vec![false; factor.levels.len()];
         for value in &filter.values {
             let is_best = factor.is(SIMD) && value.eq_ignore_ascii_case("best");
-            let value = if is_best {
-                &run.manifest.machine.simd
-            } else {
-                value
-            };
-            match level_of(&factor, value) {
+            let best = is_best.then_some(&run.manifest.machine.simd);
+            match level_of(&factor, best.unwrap_or(value)) {
                 Ok(level) => named[level] = true,
                 // What is to be left out may be absent, as a SIMD level is on another machine.
                 Err(_) if !filter.keep || named.is_empty() => {}

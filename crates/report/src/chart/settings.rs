@@ -56,6 +56,13 @@ impl<'a> Chart<'a> {
         }
     }
 
+    pub fn figures_per_panel(&self) -> usize {
+        match self.y_as {
+            Several::Series => self.y.len(),
+            Several::Panels => 1,
+        }
+    }
+
     pub fn x_scale(&self) -> Scale {
         self.x_axis.scale.unwrap_or(self.x.scale)
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use bloomlab_results::column::{Column, Role, Scale};
+use ordered_float::OrderedFloat;
 
 use crate::chart::settings::AxisSettings;
 use crate::notation::Notation;
-use crate::run::{Finite, Reading, Value};
+use crate::run::{Reading, Value};
 
 /// An axis's ends are held within this and its inverse, so that no arithmetic on them overflows.
 const LARGEST: f64 = 1e150;
@@ -96,7 +97,10 @@ impl Axis {
             swept: Vec::new(),
         };
         let numbers = readings.iter().flat_map(|reading| reading.numbers());
-        let numbers: BTreeSet<_> = numbers.filter(|&it| axis.admits(it)).map(Finite).collect();
+        let numbers: BTreeSet<_> = numbers
+            .filter(|&it| axis.admits(it))
+            .map(OrderedFloat)
+            .collect();
         axis.whole_numbers = numbers.iter().all(|number| number.0.fract() == 0.0);
         if column.role == Role::Axis && numbers.len() <= MOST_SWEPT_TICKS {
             axis.swept = numbers.iter().map(|number| number.0).collect();
@@ -159,10 +163,9 @@ impl Axis {
     /// The value at a share of the axis's length.
     pub fn value(&self, share: f64) -> f64 {
         let position = self.start + share * (self.end - self.start);
-        if self.log {
-            10f64.powf(position)
-        } else {
-            position
+        match self.log {
+            true => 10f64.powf(position),
+            false => position,
         }
     }
 
@@ -178,10 +181,8 @@ impl Axis {
     }
 
     pub fn place(&self, reading: Reading) -> Option<Place> {
-        let bound = reading
-            .high
-            .filter(|&high| high > 0.0)
-            .and_then(|high| self.share(high));
+        let high = reading.high.filter(|&high| high > 0.0);
+        let bound = high.and_then(|high| self.share(high));
         match reading.value {
             Some(value) if self.admits(value) => self.share(value).map(Place::At),
             Some(_) => Some(bound.map_or(Place::BelowScale, Place::AtMost)),
@@ -220,10 +221,8 @@ impl Axis {
             .unwrap_or_default();
         if self.has_zeros {
             ticks.retain(|tick| (tick.share - ZERO_SHARE) * length >= room(&tick.label) * 0.75);
-            ticks.push(Tick {
-                share: ZERO_SHARE,
-                label: "0".into(),
-            });
+            let (share, label) = (ZERO_SHARE, "0".into());
+            ticks.push(Tick { share, label });
         }
         ticks
     }
@@ -232,7 +231,9 @@ impl Axis {
     fn swept_ticks(&self) -> Vec<Tick> {
         let tick = |&value: &f64| {
             let share = self.visible_share(value)?;
-            let label = self.notation.write_setting(Value::Number(Finite(value)));
+            let label = self
+                .notation
+                .write_setting(Value::Number(OrderedFloat(value)));
             (label.len() <= LONGEST_SWEPT_TICK).then_some(Tick { share, label })
         };
         Option::from_iter(self.swept.iter().map(tick)).unwrap_or_default()
@@ -244,18 +245,14 @@ impl Axis {
             return Vec::new();
         }
         let values = self.decades(1, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]);
-        let shares = self.label(&values).into_iter().map(|tick| tick.share);
-        shares
-            .filter(|&share| !self.has_zeros || share > 2.0 * ZERO_SHARE)
-            .collect()
+        let shares = values.iter().filter_map(|&it| self.visible_share(it));
+        Vec::from_iter(shares.filter(|&it| !self.has_zeros || it > 2.0 * ZERO_SHARE))
     }
 
     fn label(&self, values: &[f64]) -> Vec<Tick> {
         let shown = |&value| Some((value, self.visible_share(value)?));
         let shown: Vec<_> = values.iter().filter_map(shown).collect();
-        let notation = shown
-            .iter()
-            .fold(self.notation, |it, &(value, _)| it.down_to(value));
+        let notation = (shown.iter()).fold(self.notation, |it, &(value, _)| it.down_to(value));
         let tick = |&(value, share)| Tick {
             share,
             label: notation.write(value, 12),
@@ -266,9 +263,8 @@ impl Axis {
     fn decades(&self, stride: i32, multiples: &[f64]) -> Vec<f64> {
         let powers = self.start.floor() as i32..=self.end.ceil() as i32;
         let powers = powers.filter(|power| power % stride == 0);
-        powers
-            .flat_map(|power| multiples.iter().map(move |it| it * 10f64.powi(power)))
-            .collect()
+        let decade = |power| multiples.iter().map(move |it| it * 10f64.powi(power));
+        powers.flat_map(decade).collect()
     }
 
     /// From dense to sparse.
@@ -280,7 +276,6 @@ impl Axis {
         };
         let fine = fine.iter().map(|multiples| self.decades(1, multiples));
         let coarse = [1, 2, 3, 6, 10, 20, 50, 100].map(|stride| self.decades(stride, &[1.0]));
-
         fine.chain(coarse).collect()
     }
 
@@ -288,26 +283,18 @@ impl Axis {
     fn linear_sets(&self) -> Vec<Vec<f64>> {
         let (least, most) = (self.value(0.0), self.value(1.0));
         let unit = 10f64.powf(((most - least) / 12.0).log10().floor());
-        let steps = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0]
-            .map(|it| it * unit)
-            .into_iter();
-        let steps = steps.filter(|step| (most - least) / step <= 12.0);
-        let multiples = |step: f64| {
-            let first = (least / step).floor();
-            (0..=14)
-                .map(|index| (first + f64::from(index)) * step)
-                .collect()
-        };
-        steps
-            .filter(|&step| step > 0.99 || !self.whole_numbers)
-            .map(multiples)
-            .collect()
+        let mut steps = Vec::from([1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0].map(|it| it * unit));
+        steps.retain(|&it| (most - least) / it <= 12.0 && (it > 0.99 || !self.whole_numbers));
+        let multiple = |step: f64, index| ((least / step).floor() + f64::from(index)) * step;
+        let multiples = |step| (0..=14).map(|index| multiple(step, index)).collect();
+        steps.into_iter().map(multiples).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use bloomlab_results::column::Unit;
+    use itertools::iproduct;
 
     use super::*;
 
@@ -322,56 +309,30 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_in_the_readers_units() {
-        assert_eq!(
-            labels(Unit::Plain, Scale::Log, &[1e3, 1e7]),
-            "1k 10k 100k 1M 10M"
-        );
-        assert_eq!(
-            labels(Unit::Share, Scale::Log, &[1e-4, 0.1]),
-            "0.01% 0.1% 1% 10%"
-        );
-        assert_eq!(
-            labels(Unit::Share, Scale::Log, &[1e-9, 1e-5]),
-            "1e-9 1e-8 1e-7 1e-6 1e-5"
-        );
-        assert_eq!(
-            labels(Unit::Share, Scale::Log, &[0.009, 0.012]),
-            "0.9% 0.95% 1% 1.05% 1.1% 1.15% 1.2%"
-        );
-        assert_eq!(
-            labels(Unit::Plain, Scale::Linear, &[1.5, 31.0]),
-            "0 5 10 15 20 25 30"
-        );
-        assert_eq!(
-            labels(Unit::Plain, Scale::Linear, &[0.0, 4e12]),
-            "0 500B 1T 1.5T 2T 2.5T 3T 3.5T 4T"
-        );
-        assert_eq!(labels(Unit::Plain, Scale::Linear, &[1.0, 3.0]), "0 1 2 3");
+        use {Scale::*, Unit::*};
+        #[rustfmt::skip]
+        let cases = [
+            (Plain, Log, [1e3, 1e7], "1k 10k 100k 1M 10M"),
+            (Share, Log, [1e-4, 0.1], "0.01% 0.1% 1% 10%"),
+            (Share, Log, [1e-9, 1e-5], "1e-9 1e-8 1e-7 1e-6 1e-5"),
+            (Share, Log, [0.009, 0.012], "0.9% 0.95% 1% 1.05% 1.1% 1.15% 1.2%"),
+            (Plain, Linear, [1.5, 31.0], "0 5 10 15 20 25 30"),
+            (Plain, Linear, [0.0, 4e12], "0 500B 1T 1.5T 2T 2.5T 3T 3.5T 4T"),
+            (Plain, Linear, [1.0, 3.0], "0 1 2 3"),
+        ];
+        for (unit, scale, ends, expected) in cases {
+            assert_eq!(labels(unit, scale, &ends), expected);
+        }
     }
 
     #[test]
     fn any_values_give_an_axis_with_ticks() {
-        let extremes = [
-            f64::MIN,
-            -1.0,
-            0.0,
-            5e-324,
-            1e-300,
-            1.0,
-            1.0 + 1e-15,
-            f64::MAX,
-        ];
-        for scale in [Scale::Linear, Scale::Log] {
-            for (low, high) in extremes
-                .iter()
-                .flat_map(|&low| extremes.map(|high| (low, high)))
-            {
-                let labels = labels(Unit::Plain, scale, &[low, high]);
-                assert!(
-                    !labels.is_empty() && !labels.contains("NaN"),
-                    "{scale:?} {low:e} {high:e}"
-                );
-            }
+        let (least, most) = (f64::MIN, f64::MAX);
+        let extremes = [least, -1.0, 0.0, 5e-324, 1e-300, 1.0, 1.0 + 1e-15, most];
+        for (scale, low, high) in iproduct!([Scale::Linear, Scale::Log], extremes, extremes) {
+            let labels = labels(Unit::Plain, scale, &[low, high]);
+            let sound = !labels.is_empty() && !labels.contains("NaN");
+            assert!(sound, "{scale:?} {low:e} {high:e}");
         }
     }
 }

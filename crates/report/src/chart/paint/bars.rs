@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 use plotters::style::text_anchor::HPos;
 
 use super::axis::{Axis, Origin, Place, Tick};
@@ -65,8 +66,7 @@ impl<'a> Group<'a> {
 
     fn has_several_markers(&self) -> bool {
         let markers = self.points.iter().map(|it| it.style.marker);
-        let mut markers = markers.filter(|&it| it != Marker::None);
-        (markers.next()).is_some_and(|first| markers.any(|it| it != first))
+        !markers.filter(|&it| it != Marker::None).all_equal()
     }
 }
 
