@@ -9,9 +9,9 @@ use itertools::Itertools;
 use ordered_float::OrderedFloat;
 
 use super::factor::{Level, key, phrase};
+use super::grouping::Grouping;
 use super::plot::{Panel, Point, Series, Step};
-use super::roles::Roles;
-use super::settings::{Chart, Kind, Sharing};
+use super::settings::{Chart, ChartKind, YSharing};
 use super::style::{Style, TREATMENTS};
 use crate::run::{Reading, number};
 
@@ -33,8 +33,8 @@ struct SeriesLook {
 
 pub struct Arranger<'a> {
     chart: &'a Chart<'a>,
-    kind: Kind,
-    roles: Roles<'a>,
+    kind: ChartKind,
+    grouping: Grouping<'a>,
     rows: Vec<Row<'a>>,
     looks: BTreeMap<SeriesKey, SeriesLook>,
     treatments: usize,
@@ -43,12 +43,17 @@ pub struct Arranger<'a> {
 }
 
 impl<'a> Arranger<'a> {
-    pub fn new(chart: &'a Chart<'a>, kind: Kind, roles: Roles<'a>, rows: Vec<Row<'a>>) -> Self {
-        let keys = (0..rows.len()).map(|row| key(&roles.series, row));
+    pub fn new(
+        chart: &'a Chart<'a>,
+        kind: ChartKind,
+        grouping: Grouping<'a>,
+        rows: Vec<Row<'a>>,
+    ) -> Self {
+        let keys = (0..rows.len()).map(|row| key(&grouping.series, row));
         let keys = keys.cartesian_product(0..chart.figures_per_panel());
         let keys: BTreeSet<_> = keys.map(|(levels, y)| SeriesKey { levels, y }).collect();
-        let variant = roles.series.iter().position(|it| it.is(VARIANT));
-        let options = roles.series.iter().position(|it| it.is(OPTIONS));
+        let variant = grouping.series.iter().position(|it| it.is(VARIANT));
+        let options = grouping.series.iter().position(|it| it.is(OPTIONS));
         // Each variant numbers its own options from 0, so its first set has the plain look.
         let mut options_of = BTreeMap::<Level, BTreeMap<Level, usize>>::new();
         let beyond_variant = |key: &SeriesKey| {
@@ -71,14 +76,14 @@ impl<'a> Arranger<'a> {
             let treatment = distinct.partition_point(|other| *other < rest);
             SeriesLook { rank, treatment }
         });
-        let variants_compete = variant.is_some_and(|index| roles.series[index].varies());
+        let variants_compete = variant.is_some_and(|index| grouping.series[index].varies());
         Self {
             looks: keys.into_iter().zip(looks).collect(),
             treatments: distinct.len(),
             by_variant: variants_compete || distinct.len() <= TREATMENTS,
             chart,
             kind,
-            roles,
+            grouping,
             rows,
         }
     }
@@ -92,7 +97,7 @@ impl<'a> Arranger<'a> {
 
     /// One more than can be drawn, at most. A row that lacks an axis joins the others' panels.
     pub fn panel_keys(&self) -> Vec<Vec<Level>> {
-        let keys = (0..self.rows.len()).map(|row| key(&self.roles.panels, row));
+        let keys = (0..self.rows.len()).map(|row| key(&self.grouping.panels, row));
         let keys = keys.sorted().dedup();
         let keys = keys.sorted_by_key(|key| key.iter().filter(|it| it.is_none()).count());
         let mut panels: Vec<Vec<Level>> = Vec::new();
@@ -107,7 +112,7 @@ impl<'a> Arranger<'a> {
 
     /// The panels of one combination of settings: one, or one for each `y` column.
     pub fn panels(&self, index: usize, panel: &[Level]) -> Vec<Panel<'a>> {
-        let factors = &self.roles.panels;
+        let factors = &self.grouping.panels;
         let in_panel = |&row: &usize| fits(&key(factors, row), panel);
         let rows: Vec<_> = (0..self.rows.len()).filter(in_panel).collect();
         let title = match (&factors[..], panel) {
@@ -124,9 +129,9 @@ impl<'a> Arranger<'a> {
         let panels = self.chart.y.chunks(together).zip(groups).enumerate();
         let panels = panels.map(|(column, (columns, own))| Panel {
             y_group: match self.chart.y_shared {
-                Sharing::Column => column,
-                Sharing::All => 0,
-                Sharing::None => own,
+                YSharing::Column => column,
+                YSharing::All => 0,
+                YSharing::None => own,
             },
             title: title.clone(),
             y: columns[0],
@@ -143,11 +148,11 @@ impl<'a> Arranger<'a> {
         for &row in rows {
             for (y, column) in columns.iter().enumerate() {
                 let key = SeriesKey {
-                    levels: key(&self.roles.series, row),
+                    levels: key(&self.grouping.series, row),
                     y,
                 };
                 let look = &self.looks[&key];
-                let levels = self.roles.series.iter().zip(&key.levels);
+                let levels = self.grouping.series.iter().zip(&key.levels);
                 let names = levels.map(|(factor, &level)| factor.label(level));
                 let label = phrase(names.chain((columns.len() > 1).then(|| column.label.clone())));
                 let Some(point) = self.point(row, column, self.style(row, look, &label)) else {
@@ -172,18 +177,18 @@ impl<'a> Arranger<'a> {
 
     fn style(&self, row: usize, look: &SeriesLook, label: &str) -> Style {
         let variant = self.rows[row].text(VARIANT);
-        if self.kind == Kind::Map && !self.roles.series.iter().any(|it| it.is(VARIANT)) {
+        if self.kind == ChartKind::Map && !self.grouping.series.iter().any(|it| it.is(VARIANT)) {
             Style::of_variant(label)
         } else if self.by_variant && !variant.is_empty() {
             Style::of_variant(variant).treated(look.treatment)
         } else {
-            Style::of_step(look.treatment, self.treatments)
+            Style::on_ramp(look.treatment, self.treatments)
         }
     }
 
     fn point(&self, index: usize, column: &Column, style: Style) -> Option<Point> {
         let (chart, row) = (self.chart, self.rows[index]);
-        let steps = self.roles.along.iter().map(|factor| Step {
+        let steps = self.grouping.along.iter().map(|factor| Step {
             level: factor.level(index),
             label: factor.value(factor.level(index)),
         });
@@ -194,7 +199,7 @@ impl<'a> Arranger<'a> {
             x,
             spans_x: chart.x.role == Role::Axis && !x.is_known(),
             y: match self.kind {
-                Kind::Map => chart.lowest.map_or_default(|it| Reading::of(row, it)),
+                ChartKind::Map => chart.lowest.map_or_default(|it| Reading::of(row, it)),
                 _ => Reading::of(row, column),
             },
             model: model.and_then(|model| number(row, model)),
@@ -202,7 +207,7 @@ impl<'a> Arranger<'a> {
         };
         let has_x = self.kind.has_categories() || point.spans_x || x.is_known();
         let has_y = match self.kind {
-            Kind::Map => chart.lowest.is_none() || point.y.value.is_some(),
+            ChartKind::Map => chart.lowest.is_none() || point.y.value.is_some(),
             _ => point.y.is_known() || point.model.is_some(),
         };
         (has_x && has_y).then_some(point)

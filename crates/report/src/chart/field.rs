@@ -1,4 +1,4 @@
-//! The values that a `[[chart]]` key can take: columns, filters, ranges and sizes.
+//! The values that a `[[chart]]` key can take: columns, conditions, ranges and sizes.
 
 use std::ops::{Deref, RangeInclusive};
 
@@ -8,7 +8,7 @@ use bloomlab_results::names::find;
 use bloomlab_results::spec::Field;
 use itertools::Itertools;
 
-use super::settings::{AxisSettings, Filter, Size, file_stem};
+use super::settings::{AxisSettings, Condition, PixelSize, file_stem};
 use crate::run::Value;
 
 const LONGEST_NAME: usize = 100;
@@ -105,18 +105,18 @@ impl<'a, 's> ChartField<'a, 's> {
         Ok(column)
     }
 
-    pub fn filters(&self, keep: bool) -> Result<Vec<Filter<'a>>> {
-        let filter = |entry: &Self| {
+    pub fn conditions(&self, keep: bool) -> Result<Vec<Condition<'a>>> {
+        let condition = |entry: &Self| {
             let values: Vec<_> = entry.items().iter().map(Self::text).try_collect()?;
             ensure!(!values.is_empty(), "give {} at least one value", entry.key);
-            Ok(Filter {
+            Ok(Condition {
                 column: self.named_column(&entry.key)?,
                 values,
                 keep,
                 line: entry.line,
             })
         };
-        self.entries()?.iter().map(filter).collect()
+        self.entries()?.iter().map(condition).collect()
     }
 
     pub fn file_name(&self) -> Result<String> {
@@ -147,9 +147,9 @@ impl<'a, 's> ChartField<'a, 's> {
         Ok(())
     }
 
-    pub fn size(&self) -> Result<Size> {
+    pub fn size(&self) -> Result<PixelSize> {
         let [width, height] = self.pair("[720, 450]")?;
-        Ok(Size {
+        Ok(PixelSize {
             width: width.within(PIXELS)?,
             height: height.within(PIXELS)?,
         })

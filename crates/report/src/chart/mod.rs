@@ -1,15 +1,17 @@
 //! From a spec's `[[chart]]` tables and a run's rows to SVG.
 //!
-//! [`parse`] reads the settings, [`plot`] arranges the rows by them, and [`paint`] draws that.
+//! [`parse`] reads the settings, [`select`] keeps the rows that they ask for, [`grouping`] decides
+//! which columns make series and panels, [`arrange`] deals the rows into a [`Plot`], and [`paint`]
+//! draws that.
 
 mod arrange;
 mod defaults;
 mod factor;
 mod field;
+mod grouping;
 mod paint;
 mod parse;
 mod plot;
-mod roles;
 mod select;
 mod settings;
 mod style;
@@ -18,7 +20,7 @@ use anyhow::Result;
 
 pub use self::parse::parse;
 use self::plot::Plot;
-pub use self::settings::Size;
+pub use self::settings::PixelSize;
 use crate::run::Run;
 
 /// A finished chart.
@@ -26,7 +28,7 @@ pub struct Drawing {
     pub file_name: String,
     /// What it shows, for a reader who cannot see it.
     pub description: String,
-    pub size: Size,
+    pub size: PixelSize,
     pub svg: String,
 }
 

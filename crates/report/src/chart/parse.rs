@@ -8,25 +8,25 @@ use bloomlab_results::names::find;
 use bloomlab_results::spec::Field;
 
 use super::field::ChartField;
-use super::settings::{AxisSettings, Chart, Kind, Several, Sharing};
+use super::settings::{AxisSettings, Chart, ChartKind, YLayout, YSharing};
 use crate::notation::Notation;
 
 const MOST_CHARTS: usize = 200;
 
-const KINDS: [(&str, Kind); 6] = [
-    ("lines", Kind::Lines),
-    ("points", Kind::Points),
-    ("frontier", Kind::Frontier),
-    ("bars", Kind::Bars),
-    ("dots", Kind::Dots),
-    ("map", Kind::Map),
+const KINDS: [(&str, ChartKind); 6] = [
+    ("lines", ChartKind::Lines),
+    ("points", ChartKind::Points),
+    ("frontier", ChartKind::Frontier),
+    ("bars", ChartKind::Bars),
+    ("dots", ChartKind::Dots),
+    ("map", ChartKind::Map),
 ];
 const SCALES: [(&str, Scale); 2] = [("linear", Scale::Linear), ("log", Scale::Log)];
-const SEVERAL: [(&str, Several); 2] = [("panels", Several::Panels), ("series", Several::Series)];
-const SHARING: [(&str, Sharing); 3] = [
-    ("column", Sharing::Column),
-    ("all", Sharing::All),
-    ("none", Sharing::None),
+const Y_LAYOUTS: [(&str, YLayout); 2] = [("panels", YLayout::Panels), ("series", YLayout::Series)];
+const SHARING: [(&str, YSharing); 3] = [
+    ("column", YSharing::Column),
+    ("all", YSharing::All),
+    ("none", YSharing::None),
 ];
 const NOTATIONS: [(&str, Notation); 4] = [
     ("number", Notation::Number),
@@ -44,12 +44,12 @@ const KEYS: [(&str, Setter); 27] = [
     ("x", |_, _| Ok(())),
     ("y", |_, _| Ok(())),
     ("kind", |chart, field| field.choice(&KINDS).map(|it| chart.kind = Some(it))),
-    ("y_as", |chart, field| field.choice(&SEVERAL).map(|it| chart.y_as = it)),
+    ("y_as", |chart, field| field.choice(&Y_LAYOUTS).map(|it| chart.y_as = it)),
     ("series", |chart, field| field.columns().map(|it| chart.series = Some(it))),
     ("panels", |chart, field| field.columns().map(|it| chart.panels = it)),
     ("along", |chart, field| field.column().map(|it| chart.along = Some(it))),
-    ("where", |chart, field| field.filters(true).map(|it| chart.filters.extend(it))),
-    ("except", |chart, field| field.filters(false).map(|it| chart.filters.extend(it))),
+    ("where", |chart, field| field.conditions(true).map(|it| chart.conditions.extend(it))),
+    ("except", |chart, field| field.conditions(false).map(|it| chart.conditions.extend(it))),
     ("model", |chart, field| field.switch().map(|it| chart.model = it)),
     ("baseline", |chart, field| field.figure().map(|it| chart.baseline = Some(it))),
     ("reference", |chart, field| field.number().map(|it| chart.reference = Some(it))),
@@ -117,7 +117,7 @@ fn chart<'a>(table: &ChartField<'a, '_>) -> Result<Chart<'a>> {
 /// The key that does not fit the others, and why.
 #[rustfmt::skip]
 fn conflict(chart: &Chart) -> Option<(&'static str, &'static str)> {
-    let is_map = chart.kind == Some(Kind::Map);
+    let is_map = chart.kind == Some(ChartKind::Map);
     let named_x = chart.x.scale == Scale::Category;
     let numeric_kind = chart.kind.is_some_and(|kind| !kind.has_categories());
     let from_zero = |axis: &AxisSettings| [axis.min, axis.max].iter().flatten().any(|&v| v <= 0.0);

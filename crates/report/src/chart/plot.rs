@@ -6,16 +6,17 @@ use bloomlab_results::table::Row;
 
 use super::arrange::{Arranger, MOST_PANELS};
 use super::factor::{Factor, Level, phrase};
-use super::roles::Roles;
+use super::grouping::Grouping;
 use super::select::select;
-use super::settings::{Chart, Kind};
+use super::settings::{Chart, ChartKind};
 use super::style::Style;
 use crate::notation::counted;
 use crate::run::{Reading, Run};
 
+/// All that a chart shows, with nothing yet placed.
 pub struct Plot<'a> {
     pub chart: &'a Chart<'a>,
-    pub kind: Kind,
+    pub kind: ChartKind,
     pub title: &'a str,
     /// The settings that all the rows share.
     pub caption: String,
@@ -23,6 +24,7 @@ pub struct Plot<'a> {
     pub notes: Vec<String>,
 }
 
+/// One pair of axes and what is drawn between them.
 pub struct Panel<'a> {
     pub title: String,
     /// The column that gives the y axis its title and scale.
@@ -32,6 +34,7 @@ pub struct Panel<'a> {
     pub series: Vec<Series>,
 }
 
+/// The points that have one entry in the legend.
 pub struct Series {
     /// Its place in the legend.
     pub rank: usize,
@@ -39,7 +42,7 @@ pub struct Series {
     pub points: Vec<Point>,
 }
 
-#[derive(Clone)]
+/// One figure of one row.
 pub struct Point {
     /// Where the row stands along its series.
     pub steps: Vec<Step>,
@@ -61,13 +64,13 @@ pub struct Step {
 
 impl<'a> Plot<'a> {
     pub fn new(chart: &'a Chart<'a>, run: &'a Run) -> Result<Self> {
-        let rows = select(run, &chart.filters)?;
+        let rows = select(run, &chart.conditions)?;
         let kind = kind(chart, &rows);
-        let roles = Roles::assign(chart, kind, run.columns(), &rows);
-        let fixed = roles.fixed.iter();
+        let grouping = Grouping::assign(chart, kind, run.columns(), &rows);
+        let fixed = grouping.fixed.iter();
         let fixed = fixed.filter(|it| !it.is(SEED) && !it.levels.is_empty());
         let caption = phrase(fixed.map(|factor| factor.setting(Some(0))));
-        let arranger = Arranger::new(chart, kind, roles, rows);
+        let arranger = Arranger::new(chart, kind, grouping, rows);
 
         let mut notes = Vec::new();
         let mut keys = arranger.panel_keys();
@@ -118,13 +121,13 @@ impl Panel<'_> {
     }
 }
 
-fn kind(chart: &Chart, rows: &[Row]) -> Kind {
+fn kind(chart: &Chart, rows: &[Row]) -> ChartKind {
     let named = chart.x.scale == Scale::Category || !Factor::new(chart.x, rows).is_numeric();
     let log = chart.y.iter().any(|y| chart.y_scale(y) == Scale::Log);
     match chart.kind {
         Some(kind) if kind.has_categories() || !named => kind,
-        None if !named => Kind::Lines,
-        _ if log => Kind::Dots,
-        _ => Kind::Bars,
+        None if !named => ChartKind::Lines,
+        _ if log => ChartKind::Dots,
+        _ => ChartKind::Bars,
     }
 }

@@ -7,33 +7,33 @@ use bloomlab_results::quantity::TimeSpan;
 use bloomlab_results::table::Row;
 
 use super::factor::Factor;
-use super::settings::Filter;
+use super::settings::Condition;
 use crate::run::{Run, Value};
 
 /// Spreadsheets keep 15 digits, so a number may come back slightly changed.
 const SAME_NUMBER: f64 = 1e-12;
 
-pub fn select<'a>(run: &'a Run, filters: &[Filter<'a>]) -> Result<Vec<Row<'a>>> {
+pub fn select<'a>(run: &'a Run, conditions: &[Condition<'a>]) -> Result<Vec<Row<'a>>> {
     let rows: Vec<_> = run.table.rows().collect();
     let mut kept = vec![true; rows.len()];
-    for filter in filters {
-        let factor = Factor::new(filter.column, &rows);
+    for condition in conditions {
+        let factor = Factor::new(condition.column, &rows);
         let mut named = vec![false; factor.levels.len()];
-        for value in &filter.values {
+        for value in &condition.values {
             let is_best = factor.is(SIMD) && value.eq_ignore_ascii_case("best");
             let best = is_best.then_some(&run.manifest.machine.simd);
             match level_of(&factor, best.unwrap_or(value)) {
                 Ok(level) => named[level] = true,
                 // What is to be left out may be absent, as a SIMD level is on another machine.
-                Err(_) if !filter.keep || named.is_empty() => {}
-                Err(error) => return Err(error).context(format!("line {}: where", filter.line)),
+                Err(_) if !condition.keep || named.is_empty() => {}
+                Err(error) => return Err(error).context(format!("line {}: where", condition.line)),
             }
         }
         for (row, kept) in kept.iter_mut().enumerate() {
             *kept &= match factor.level(row) {
-                Some(level) => named[level] == filter.keep,
+                Some(level) => named[level] == condition.keep,
                 // A cell that lacks an axis stands for every value of it.
-                None => filter.column.role == Role::Axis || !filter.keep,
+                None => condition.column.role == Role::Axis || !condition.keep,
             };
         }
     }

@@ -9,24 +9,24 @@ pub struct Chart<'a> {
     /// The file name, without `.svg`.
     pub name: String,
     pub title: Option<String>,
-    pub kind: Option<Kind>,
+    pub kind: Option<ChartKind>,
     pub x: &'a Column,
     /// Never empty.
     pub y: Vec<&'a Column>,
-    pub y_as: Several,
-    pub y_shared: Sharing,
+    pub y_as: YLayout,
+    pub y_shared: YSharing,
     pub x_axis: AxisSettings,
     pub y_axis: AxisSettings,
     pub series: Option<Vec<&'a Column>>,
     pub panels: Vec<&'a Column>,
     pub along: Option<&'a Column>,
-    pub filters: Vec<Filter<'a>>,
+    pub conditions: Vec<Condition<'a>>,
     pub model: bool,
     pub baseline: Option<&'a Column>,
     pub reference: Option<f64>,
     pub bound: bool,
     pub lowest: Option<&'a Column>,
-    pub size: Option<Size>,
+    pub size: Option<PixelSize>,
     pub panels_per_row: Option<usize>,
 }
 
@@ -38,14 +38,14 @@ impl<'a> Chart<'a> {
             kind: None,
             x,
             y,
-            y_as: Several::Panels,
-            y_shared: Sharing::Column,
+            y_as: YLayout::Panels,
+            y_shared: YSharing::Column,
             x_axis: AxisSettings::default(),
             y_axis: AxisSettings::default(),
             series: None,
             panels: Vec::new(),
             along: None,
-            filters: Vec::new(),
+            conditions: Vec::new(),
             model: true,
             baseline: None,
             reference: None,
@@ -58,8 +58,8 @@ impl<'a> Chart<'a> {
 
     pub fn figures_per_panel(&self) -> usize {
         match self.y_as {
-            Several::Series => self.y.len(),
-            Several::Panels => 1,
+            YLayout::Series => self.y.len(),
+            YLayout::Panels => 1,
         }
     }
 
@@ -78,7 +78,7 @@ pub fn file_stem(text: &str) -> String {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ChartKind {
     Lines,
     Points,
     Frontier,
@@ -87,7 +87,7 @@ pub enum Kind {
     Map,
 }
 
-impl Kind {
+impl ChartKind {
     /// Whether x names things rather than measures them.
     pub fn has_categories(self) -> bool {
         matches!(self, Self::Bars | Self::Dots | Self::Map)
@@ -96,14 +96,14 @@ impl Kind {
 
 /// How several `y` columns share a chart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Several {
+pub enum YLayout {
     Panels,
     Series,
 }
 
 /// Which panels share the range of their y axis.
 #[derive(Clone, Copy, Debug)]
-pub enum Sharing {
+pub enum YSharing {
     Column,
     All,
     None,
@@ -121,7 +121,7 @@ pub struct AxisSettings {
 
 /// One entry of `where` or `except`.
 #[derive(Clone, Debug)]
-pub struct Filter<'a> {
+pub struct Condition<'a> {
     pub column: &'a Column,
     pub values: Vec<String>,
     pub keep: bool,
@@ -130,7 +130,7 @@ pub struct Filter<'a> {
 
 /// In pixels.
 #[derive(Clone, Copy, Debug)]
-pub struct Size {
+pub struct PixelSize {
     pub width: f64,
     pub height: f64,
 }

@@ -127,7 +127,7 @@ impl Style {
     }
 
     /// The style of series `index` of `count` that are not variants.
-    pub fn of_step(index: usize, count: usize) -> Self {
+    pub fn on_ramp(index: usize, count: usize) -> Self {
         let at = (index * (RAMP.len() - 1)) as f64 / (count.max(2) - 1) as f64;
         let (from, to) = (RAMP[at.floor() as usize], RAMP[at.ceil() as usize]);
         let colour = mix(rgb(from), rgb(to), at.fract());

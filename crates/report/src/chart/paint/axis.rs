@@ -21,7 +21,8 @@ const ZERO_MARGIN: f64 = 0.25;
 const MOST_SWEPT_TICKS: usize = 9;
 const LONGEST_SWEPT_TICK: usize = 6;
 
-pub struct Axis {
+/// Places on it are shares of its length, from 0 at its start to 1 at its end.
+pub struct NumberAxis {
     log: bool,
     /// The ends, as logarithms on a log scale.
     start: f64,
@@ -68,7 +69,9 @@ impl Place {
 /// Whether a linear axis reaches to zero.
 #[derive(Clone, Copy)]
 pub enum Origin {
-    Free,
+    /// It spans the figures alone.
+    Fitted,
+    /// It does for timings, and where the least figure is at most half the largest.
     ZeroIfNear,
     Zero,
 }
@@ -79,7 +82,7 @@ pub struct Tick {
     pub label: String,
 }
 
-impl Axis {
+impl NumberAxis {
     pub fn new(
         column: &Column,
         settings: &AxisSettings,
@@ -109,7 +112,7 @@ impl Axis {
         let [least, most] = [numbers.first(), numbers.last()]
             .map(|end| end.map_or(0.0, |number| axis.end_at(number.0)));
         let near_zero = match origin {
-            Origin::Free => false,
+            Origin::Fitted => false,
             // Noise between timings would fill an axis that started at the least of them.
             Origin::ZeroIfNear => {
                 column.role == Role::Timing || (0.0..=most / 2.0).contains(&least)
@@ -302,7 +305,7 @@ mod tests {
         let column = Column::figure("y", "", scale).of(unit);
         let readings: Vec<_> = values.iter().copied().map(Reading::exactly).collect();
         let settings = AxisSettings::default();
-        let axis = Axis::new(&column, &settings, &readings, Origin::ZeroIfNear);
+        let axis = NumberAxis::new(&column, &settings, &readings, Origin::ZeroIfNear);
         let ticks = axis.ticks(300.0, |_| 36.0).into_iter();
         ticks.map(|tick| tick.label).collect::<Vec<_>>().join(" ")
     }

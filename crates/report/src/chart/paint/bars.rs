@@ -7,15 +7,15 @@ use anyhow::Result;
 use itertools::Itertools;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::{Axis, Origin, Place, Tick};
+use super::axis::{NumberAxis, Origin, Place, Tick};
 use super::figures::{self, FigureAxes};
 use super::font::Font;
 use super::frame::{Frame, LABEL_GAP, Labels};
-use super::legend::{self, Entry, Swatch};
+use super::legend::{self, LegendEntry, Swatch};
 use super::{Area, Painter};
 use crate::chart::factor::phrase;
 use crate::chart::plot::{Panel, Plot, Point};
-use crate::chart::settings::{Kind, Size};
+use crate::chart::settings::{ChartKind, PixelSize};
 use crate::chart::style::{INK, Marker, PALE, Stroke};
 use crate::run::Reading;
 
@@ -70,7 +70,7 @@ impl<'a> Group<'a> {
     }
 }
 
-fn value_label(figure: Reading, axis: &Axis) -> String {
+fn value_label(figure: Reading, axis: &NumberAxis) -> String {
     match (axis.place(figure), figure.value, figure.high) {
         (Some(Place::AtMost(_)), _, Some(high)) => format!("< {}", axis.write(high)),
         (_, Some(value), _) => axis.write(value),
@@ -80,7 +80,7 @@ fn value_label(figure: Reading, axis: &Axis) -> String {
 
 impl<'a> BarPainter<'a> {
     pub fn new(plot: &'a Plot<'a>) -> Self {
-        let bars = plot.kind == Kind::Bars;
+        let bars = plot.kind == ChartKind::Bars;
         let origin = if bars {
             Origin::Zero
         } else {
@@ -104,7 +104,7 @@ impl<'a> BarPainter<'a> {
         }
     }
 
-    fn reference(&self, axis: &Axis) -> Option<f64> {
+    fn reference(&self, axis: &NumberAxis) -> Option<f64> {
         axis.visible_share(self.plot.chart.reference?)
     }
 
@@ -113,13 +113,13 @@ impl<'a> BarPainter<'a> {
         &self,
         frame: &mut Frame,
         point: &Point,
-        axis: &Axis,
+        axis: &NumberAxis,
         y: f64,
         half: f64,
     ) -> Result<()> {
-        let (style, Size { width, height }) = (point.style, frame.size());
+        let (style, PixelSize { width, height }) = (point.style, frame.size());
         let place = axis.place(point.y);
-        let is_bar = self.plot.kind == Kind::Bars && place.is_some_and(Place::is_exact);
+        let is_bar = self.plot.kind == ChartKind::Bars && place.is_some_and(Place::is_exact);
         let end = place.map_or(0.0, Place::share).clamp(0.0, 1.0);
         // The label follows the mark that reaches furthest.
         let mut furthest = end;
@@ -165,14 +165,17 @@ impl<'a> BarPainter<'a> {
 }
 
 impl Painter for BarPainter<'_> {
-    fn legend(&self) -> Vec<Entry> {
+    fn legend(&self) -> Vec<LegendEntry> {
         let swatch = match self.plot.kind {
-            Kind::Bars if self.gutter > 0.0 => Swatch::MarkerAndBar,
-            Kind::Bars => Swatch::Bar,
+            ChartKind::Bars if self.gutter > 0.0 => Swatch::MarkerAndBar,
+            ChartKind::Bars => Swatch::Bar,
             _ => Swatch::Marker,
         };
         let mut entries = legend::of_series(self.plot, swatch);
-        for entry in entries.iter_mut().filter(|_| self.plot.kind == Kind::Dots) {
+        for entry in entries
+            .iter_mut()
+            .filter(|_| self.plot.kind == ChartKind::Dots)
+        {
             entry.style = entry.style.with_marker();
         }
         entries
@@ -186,13 +189,13 @@ impl Painter for BarPainter<'_> {
         notes
     }
 
-    fn least_size(&self) -> Size {
+    fn least_size(&self) -> PixelSize {
         let (title_depth, title_length) = match self.names_title {
             "" => (0.0, 0.0),
             _ => (AXIS_DEPTH, 100.0),
         };
         let names = self.names_width + LABEL_GAP + self.gutter;
-        Size {
+        PixelSize {
             width: title_depth + names + LEAST_BAR_ROOM + self.values_width,
             height: (self.most_rows * LEAST_ROW_HEIGHT).max(title_length) + AXIS_DEPTH,
         }
@@ -222,7 +225,7 @@ impl Painter for BarPainter<'_> {
         let frame = &mut Frame::new(area, sides, titles, self.values_width)?;
         let half = (row * frame.size().height * 0.4).min(11.0);
         for (group, top) in tops {
-            if top < 1.0 && self.plot.kind == Kind::Dots {
+            if top < 1.0 && self.plot.kind == ChartKind::Dots {
                 frame.line(&[(0.0, top), (1.0, top)], Stroke::thin(PALE))?;
             }
             for (index, point) in group.points.iter().enumerate() {

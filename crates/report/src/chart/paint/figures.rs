@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::axis::{Axis, Origin, Place};
+use super::axis::{NumberAxis, Origin, Place};
 use crate::chart::plot::{Panel, Plot, Point};
 use crate::notation::counted;
 use crate::run::Reading;
 
 /// The y axis of each group of panels that share one, so that they can be compared by eye.
-pub struct FigureAxes(BTreeMap<usize, Axis>);
+pub struct FigureAxes(BTreeMap<usize, NumberAxis>);
 
 impl FigureAxes {
     /// Each axis also covers the value that `also` gives for each point.
@@ -23,23 +23,26 @@ impl FigureAxes {
             }
         }
         let axes = groups.into_iter().map(|(group, (column, readings))| {
-            (group, Axis::new(column, &chart.y_axis, &readings, origin))
+            (
+                group,
+                NumberAxis::new(column, &chart.y_axis, &readings, origin),
+            )
         });
         Self(axes.collect())
     }
 
-    pub fn of(&self, panel: &Panel) -> &Axis {
+    pub fn of(&self, panel: &Panel) -> &NumberAxis {
         &self.0[&panel.y_group]
     }
 
     /// The figure of each point, with its axis.
-    pub fn figures(&self, plot: &Plot) -> Vec<(Reading, &Axis)> {
+    pub fn figures(&self, plot: &Plot) -> Vec<(Reading, &NumberAxis)> {
         let panels = plot.panels.iter();
         (panels.flat_map(|panel| panel.points().map(|it| (it.y, self.of(panel))))).collect()
     }
 }
 
-pub fn notes(figures: &[(Reading, &Axis)]) -> Vec<String> {
+pub fn notes(figures: &[(Reading, &NumberAxis)]) -> Vec<String> {
     let places = Vec::from_iter(figures.iter().filter_map(|(it, axis)| axis.place(*it)));
     let mut notes = Vec::new();
     if figures

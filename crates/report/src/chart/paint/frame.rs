@@ -7,10 +7,10 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatte
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::{Axis, Tick};
+use super::axis::{NumberAxis, Tick};
 use super::font::Font;
 use super::{Area, pixels, units};
-use crate::chart::settings::Size;
+use crate::chart::settings::PixelSize;
 use crate::chart::style::{FAINT, INK, Marker, PALE, Stroke, Style};
 
 /// From an axis to its labels. plotters makes a tick half as long.
@@ -26,7 +26,7 @@ pub type Spot = (f64, f64);
 
 /// What is written along one side of a frame.
 pub enum Labels<'a> {
-    Numbers(&'a Axis),
+    Numbers(&'a NumberAxis),
     /// Up to `width` wide and `gap` from the frame, with no ticks or grid lines.
     Names {
         names: Vec<Tick>,
@@ -35,7 +35,7 @@ pub enum Labels<'a> {
     },
 }
 
-/// One side of a frame as plotters sees it, from 0 to 1. [`Axis`] places the numbers on it, since
+/// One side of a frame as plotters sees it, from 0 to 1. [`NumberAxis`] places the numbers on it, since
 /// plotters' own log axis hangs on some ranges and puts zero on its edge as if it were data.
 #[derive(Default)]
 struct Ruler {
@@ -95,7 +95,7 @@ impl<'s> Frame<'s> {
     pub fn new(area: &Area<'s>, sides: [Labels; 2], titles: [&str; 2], right: f64) -> Result<Self> {
         // plotters gives an axis a title of one line, and a small panel needs more.
         let depth = |title: &[String]| Font::LABEL.height(title) + 4.0;
-        let ([x, y], Size { width, height }) = (&sides, pixels(area.dim_in_pixel()));
+        let ([x, y], PixelSize { width, height }) = (&sides, pixels(area.dim_in_pixel()));
         let x_title = Font::LABEL.wrap(titles[0], width, MOST_TITLE_LINES);
         let (top, bottom) = (6.0, depth(&x_title) + LABEL_GAP + Font::TICK.line_height());
         let y_title = Font::LABEL.wrap(titles[1], height - top - bottom, MOST_TITLE_LINES);
@@ -144,7 +144,7 @@ impl<'s> Frame<'s> {
         Ok(Self(chart))
     }
 
-    pub fn size(&self) -> Size {
+    pub fn size(&self) -> PixelSize {
         pixels(self.0.plotting_area().dim_in_pixel())
     }
 
@@ -171,7 +171,7 @@ impl<'s> Frame<'s> {
 
     /// An interval with a cap at each end. plotters' `ErrorBar` always adds a circle.
     pub fn whisker(&mut self, [from, to]: [Spot; 2], colour: RGBColor) -> Result<()> {
-        let Size { width, height } = self.size();
+        let PixelSize { width, height } = self.size();
         let (x, y) = ((to.0 - from.0) * width, (from.1 - to.1) * height);
         if x.hypot(y) < SHORTEST_WHISKER {
             return Ok(());

@@ -17,7 +17,7 @@ const LABEL_START: f64 = SWATCH_WIDTH + 6.0;
 const GAP: f64 = 18.0;
 const ROW_HEIGHT: f64 = 18.0;
 
-pub struct Entry {
+pub struct LegendEntry {
     pub label: String,
     pub style: Style,
     pub swatch: Swatch,
@@ -34,11 +34,11 @@ pub enum Swatch {
 }
 
 /// An entry for each series. One that is drawn in several variants' colours is shown in grey.
-pub fn of_series(plot: &Plot, swatch: Swatch) -> Vec<Entry> {
+pub fn of_series(plot: &Plot, swatch: Swatch) -> Vec<LegendEntry> {
     let mut entries = BTreeMap::new();
     let all = plot.panels.iter().flat_map(|panel| &panel.series);
     for series in all.filter(|it| !it.label.is_empty()) {
-        let entry = entries.entry(series.rank).or_insert_with(|| Entry {
+        let entry = entries.entry(series.rank).or_insert_with(|| LegendEntry {
             label: series.label.clone(),
             style: series.points[0].style,
             swatch,
@@ -51,13 +51,13 @@ pub fn of_series(plot: &Plot, swatch: Swatch) -> Vec<Entry> {
 }
 
 pub struct Legend {
-    entries: Vec<Entry>,
+    entries: Vec<LegendEntry>,
     rows: usize,
 }
 
 impl Legend {
     /// In as few rows as `width` allows.
-    pub fn new(mut entries: Vec<Entry>, width: f64) -> Self {
+    pub fn new(mut entries: Vec<LegendEntry>, width: f64) -> Self {
         for entry in &mut entries {
             entry.label = Font::TICK.shorten(&entry.label, width - LABEL_START);
         }
@@ -90,11 +90,11 @@ impl Legend {
     }
 }
 
-fn column_width(entries: &[Entry]) -> f64 {
+fn column_width(entries: &[LegendEntry]) -> f64 {
     LABEL_START + Font::TICK.widest(entries.iter().map(|entry| &entry.label)) + GAP
 }
 
-impl Entry {
+impl LegendEntry {
     /// The swatch fills `frame`, and the label follows it.
     fn paint(&self, mut frame: Frame) -> Result<()> {
         let (style, tile) = (self.style, self.style.tile());

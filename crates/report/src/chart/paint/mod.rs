@@ -16,9 +16,9 @@ use plotters::prelude::{DrawingArea, IntoDrawingArea, SVGBackend, WHITE};
 use plotters::style::text_anchor::HPos;
 
 use self::font::Font;
-use self::legend::{Entry, Legend};
+use self::legend::{Legend, LegendEntry};
 use super::plot::{Panel, Plot};
-use super::settings::{Kind, Size};
+use super::settings::{ChartKind, PixelSize};
 
 const MARGIN: f64 = 14.0;
 const GAP: f64 = 10.0;
@@ -36,9 +36,9 @@ fn units(pixels: f64) -> i32 {
     (pixels * UNITS_PER_PIXEL).round() as i32
 }
 
-fn pixels((width, height): (u32, u32)) -> Size {
+fn pixels((width, height): (u32, u32)) -> PixelSize {
     let [width, height] = [width, height].map(|it| f64::from(it) / UNITS_PER_PIXEL);
-    Size { width, height }
+    PixelSize { width, height }
 }
 
 /// The part of `area` that has this top left corner and size.
@@ -48,21 +48,21 @@ fn part<'s>(area: &Area<'s>, (left, top): (f64, f64), width: f64, height: f64) -
 
 /// Draws one kind of panel.
 trait Painter {
-    fn legend(&self) -> Vec<Entry>;
+    fn legend(&self) -> Vec<LegendEntry>;
     /// What a reader must know to read the marks.
     fn notes(&self) -> Vec<String>;
     /// The size below which a panel's text would collide.
-    fn least_size(&self) -> Size;
+    fn least_size(&self) -> PixelSize;
     fn natural_height(&self, width: f64) -> f64;
     fn paint(&self, panel: &Panel, area: &Area) -> Result<()>;
 }
 
 /// The chart as an `<svg>` element, and its size.
-pub fn paint(plot: &Plot) -> Result<(String, Size)> {
+pub fn paint(plot: &Plot) -> Result<(String, PixelSize)> {
     let painter: &dyn Painter = match plot.kind {
-        Kind::Lines | Kind::Points | Kind::Frontier => &xy::XyPainter::new(plot),
-        Kind::Bars | Kind::Dots => &bars::BarPainter::new(plot),
-        Kind::Map => &tiles::TilePainter::new(plot),
+        ChartKind::Lines | ChartKind::Points | ChartKind::Frontier => &xy::XyPainter::new(plot),
+        ChartKind::Bars | ChartKind::Dots => &bars::BarPainter::new(plot),
+        ChartKind::Map => &tiles::TilePainter::new(plot),
     };
     let least = painter.least_size();
     let (across, panel_width) = panels_across(plot, least.width);
@@ -91,7 +91,7 @@ pub fn paint(plot: &Plot) -> Result<(String, Size)> {
     let notes_top = panels_top + rows * row_height;
     let [width, height] = [inner + 2.0 * MARGIN, notes_top + footer].map(f64::round);
 
-    let svg = to_svg(Size { width, height }, |root| {
+    let svg = to_svg(PixelSize { width, height }, |root| {
         Font::TITLE.paint(root, &title, (MARGIN, MARGIN), HPos::Left)?;
         Font::NOTE.paint(root, &caption, (MARGIN, caption_top), HPos::Left)?;
         legend.paint(&part(root, (MARGIN, legend_top), inner, legend.height()))?;
@@ -105,13 +105,13 @@ pub fn paint(plot: &Plot) -> Result<(String, Size)> {
         }
         Font::NOTE.paint(root, &notes, (MARGIN, notes_top), HPos::Left)
     })?;
-    Ok((svg, Size { width, height }))
+    Ok((svg, PixelSize { width, height }))
 }
 
 /// What plotters draws, inside an element that scales it down to `size`. That also gives its
 /// rectangles the width of their outline, which it leaves out.
-fn to_svg(size: Size, draw: impl FnOnce(&Area) -> Result<()>) -> Result<String> {
-    let Size { width, height } = size;
+fn to_svg(size: PixelSize, draw: impl FnOnce(&Area) -> Result<()>) -> Result<String> {
+    let PixelSize { width, height } = size;
     let [right, bottom, outline] = [width, height, frame::OUTLINE_WIDTH].map(|it| units(it) as u32);
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \

@@ -9,10 +9,10 @@ use plotters::style::text_anchor::HPos;
 use super::axis::Tick;
 use super::font::Font;
 use super::frame::{Frame, LABEL_GAP, Labels};
-use super::legend::{self, Entry, Swatch};
+use super::legend::{self, LegendEntry, Swatch};
 use super::{Area, Painter};
 use crate::chart::plot::{Panel, Plot, Point, Step};
-use crate::chart::settings::Size;
+use crate::chart::settings::PixelSize;
 
 const LEAST_TILE: f64 = 20.0;
 const WIDEST_LABEL: f64 = 160.0;
@@ -84,7 +84,7 @@ impl<'a> TilePainter<'a> {
 }
 
 impl Painter for TilePainter<'_> {
-    fn legend(&self) -> Vec<Entry> {
+    fn legend(&self) -> Vec<LegendEntry> {
         let tiles = self.plot.panels.iter().flat_map(|panel| self.tiles(panel));
         let shown: BTreeSet<_> = tiles.flat_map(|(_, it)| it).map(|it| it.name).collect();
         let mut entries = legend::of_series(self.plot, Swatch::Tile);
@@ -97,10 +97,10 @@ impl Painter for TilePainter<'_> {
         Vec::from_iter(lowest.map(|by| format!("Each tile shows the lowest in: {}.", by.label)))
     }
 
-    fn least_size(&self) -> Size {
+    fn least_size(&self) -> PixelSize {
         let columns = self.columns.len() as f64 * (widest(&self.columns) + 8.0).max(LEAST_TILE);
         let rows = self.rows.len() as f64 * LEAST_TILE;
-        Size {
+        PixelSize {
             width: TITLE_DEPTH + widest(&self.rows) + LABEL_GAP + columns.max(150.0),
             height: TITLE_DEPTH + Font::TICK.line_height() + LABEL_GAP + rows.max(100.0),
         }

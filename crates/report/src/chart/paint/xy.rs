@@ -3,13 +3,13 @@
 use anyhow::Result;
 use bloomlab_results::column::Unit;
 
-use super::axis::{Axis, Origin, Place};
+use super::axis::{NumberAxis, Origin, Place};
 use super::figures::{self, FigureAxes};
 use super::frame::{Frame, Labels, Spot};
-use super::legend::{self, Entry, Swatch};
+use super::legend::{self, LegendEntry, Swatch};
 use super::{Area, Painter};
 use crate::chart::plot::{Panel, Plot, Point, Series};
-use crate::chart::settings::{Kind, Size};
+use crate::chart::settings::{ChartKind, PixelSize};
 use crate::chart::style::{Stroke, Style};
 use crate::run::Reading;
 
@@ -18,7 +18,7 @@ const BOUND_SEGMENTS: u32 = 64;
 
 pub struct XyPainter<'a> {
     plot: &'a Plot<'a>,
-    x: Axis,
+    x: NumberAxis,
     y: FigureAxes,
     /// Which way round the bound goes.
     rate_on_x: bool,
@@ -47,19 +47,25 @@ impl<'a> XyPainter<'a> {
             .chain(bounds.map(Reading::exactly));
         Self {
             plot,
-            x: Axis::new(chart.x, &chart.x_axis, &Vec::from_iter(xs), Origin::Free),
+            x: NumberAxis::new(chart.x, &chart.x_axis, &Vec::from_iter(xs), Origin::Fitted),
             y: FigureAxes::new(plot, Origin::ZeroIfNear, |it| bound(it.x, rate_on_x)),
             rate_on_x,
         }
     }
 
-    fn places(&self, point: &Point, y: &Axis) -> Option<[Place; 2]> {
+    fn places(&self, point: &Point, y: &NumberAxis) -> Option<[Place; 2]> {
         let middle = point.spans_x.then_some(Place::At(0.5));
         Some([middle.or(self.x.place(point.x))?, y.place(point.y)?])
     }
 
     /// The formula where the series has one, and otherwise perhaps a line through its points.
-    fn paint_line(&self, frame: &mut Frame, series: &Series, y: &Axis, join: bool) -> Result<()> {
+    fn paint_line(
+        &self,
+        frame: &mut Frame,
+        series: &Series,
+        y: &NumberAxis,
+        join: bool,
+    ) -> Result<()> {
         let style = series.points[0].style;
         let modelled = series.points.iter().any(|point| point.model.is_some());
         let is_baseline = style == Style::BASELINE;
@@ -86,7 +92,7 @@ impl<'a> XyPainter<'a> {
         })
     }
 
-    fn paint_point(&self, frame: &mut Frame, point: &Point, y_axis: &Axis) -> Result<()> {
+    fn paint_point(&self, frame: &mut Frame, point: &Point, y_axis: &NumberAxis) -> Result<()> {
         let places = self.places(point, y_axis);
         let Some(places) = places.filter(|it| it.iter().all(|it| it.is_visible())) else {
             return Ok(());
@@ -106,7 +112,7 @@ impl<'a> XyPainter<'a> {
         frame.marker((x, y), (0.0, 0.0), point.style)
     }
 
-    fn bound(&self, y: &Axis) -> Vec<Spot> {
+    fn bound(&self, y: &NumberAxis) -> Vec<Spot> {
         let shares = (0..=BOUND_SEGMENTS).map(|step| f64::from(step) / f64::from(BOUND_SEGMENTS));
         let spots = shares.filter_map(|rate| match self.rate_on_x {
             true => Some((rate, y.share(least_bits(self.x.value(rate))?)?)),
@@ -116,7 +122,7 @@ impl<'a> XyPainter<'a> {
     }
 
     /// Steps through the points that no other beats on both axes, lower being better.
-    fn frontier(&self, panel: &Panel, y: &Axis) -> Vec<Spot> {
+    fn frontier(&self, panel: &Panel, y: &NumberAxis) -> Vec<Spot> {
         let points = panel.points().filter(|it| it.style != Style::BASELINE);
         let places = points.filter_map(|point| self.places(point, y));
         let mut spots: Vec<_> = places.map(|[x, y]| (x.share(), y.share())).collect();
@@ -135,18 +141,20 @@ impl<'a> XyPainter<'a> {
 }
 
 impl Painter for XyPainter<'_> {
-    fn legend(&self) -> Vec<Entry> {
+    fn legend(&self) -> Vec<LegendEntry> {
         let plot = self.plot;
-        let joined = plot.kind != Kind::Points || plot.panels.iter().any(has_model);
+        let joined = plot.kind != ChartKind::Points || plot.panels.iter().any(has_model);
         let swatch = if joined { Swatch::Line } else { Swatch::Marker };
-        let guide = |label: &str, stroke| Entry {
+        let guide = |label: &str, stroke| LegendEntry {
             label: label.into(),
             style: Style::line(stroke),
             swatch: Swatch::Line,
         };
         let mut entries = legend::of_series(plot, swatch);
         entries.extend((plot.chart.bound).then(|| guide("lower bound, log2(1/p)", Stroke::BOUND)));
-        entries.extend((plot.kind == Kind::Frontier).then(|| guide("frontier", Stroke::FRONTIER)));
+        entries.extend(
+            (plot.kind == ChartKind::Frontier).then(|| guide("frontier", Stroke::FRONTIER)),
+        );
         entries
     }
 
@@ -170,9 +178,9 @@ impl Painter for XyPainter<'_> {
         notes
     }
 
-    fn least_size(&self) -> Size {
+    fn least_size(&self) -> PixelSize {
         let (width, height) = (250.0, 170.0);
-        Size { width, height }
+        PixelSize { width, height }
     }
 
     fn natural_height(&self, width: f64) -> f64 {
@@ -183,7 +191,7 @@ impl Painter for XyPainter<'_> {
         let (plot, y) = (self.plot, self.y.of(panel));
         let sides = [&self.x, y].map(Labels::Numbers);
         let frame = &mut Frame::new(area, sides, [plot.x_label(), plot.y_label(panel)], 6.0)?;
-        if plot.kind == Kind::Frontier {
+        if plot.kind == ChartKind::Frontier {
             frame.line(&self.frontier(panel, y), Stroke::FRONTIER)?;
         }
         if plot.chart.bound {
@@ -193,7 +201,7 @@ impl Painter for XyPainter<'_> {
             frame.line(&[(0.0, y), (1.0, y)], Stroke::REFERENCE)?;
         }
         // Beside formulas, a line through bare measurements would pass for one.
-        let join = plot.kind != Kind::Points && !has_model(panel);
+        let join = plot.kind != ChartKind::Points && !has_model(panel);
         for series in &panel.series {
             self.paint_line(frame, series, y, join)?;
         }

@@ -7,11 +7,11 @@ use bloomlab_results::table::Row;
 use itertools::{Itertools, chain};
 
 use super::factor::{Factor, key};
-use super::settings::{Chart, Kind};
+use super::settings::{Chart, ChartKind};
 use crate::run::Value;
 
 /// Every axis that tells rows apart has one of these parts, so no two rows fall on one point.
-pub struct Roles<'a> {
+pub struct Grouping<'a> {
     /// What a series runs along: x, or the axis that moves x when x is itself a result.
     pub along: Vec<Factor<'a>>,
     pub series: Vec<Factor<'a>>,
@@ -22,11 +22,16 @@ pub struct Roles<'a> {
     pub fixed: Vec<Factor<'a>>,
 }
 
-impl<'a> Roles<'a> {
-    pub fn assign(chart: &Chart<'a>, kind: Kind, columns: &'a [Column], rows: &[Row<'a>]) -> Self {
+impl<'a> Grouping<'a> {
+    pub fn assign(
+        chart: &Chart<'a>,
+        kind: ChartKind,
+        columns: &'a [Column],
+        rows: &[Row<'a>],
+    ) -> Self {
         let factor = |column| Factor::new(column, rows);
         let mut along = match chart.along {
-            _ if kind == Kind::Map => vec![chart.x, chart.y[0]],
+            _ if kind == ChartKind::Map => vec![chart.x, chart.y[0]],
             _ if kind.has_categories() || chart.x.role == Role::Axis => vec![chart.x],
             column => Vec::from_iter(column),
         };
@@ -40,22 +45,24 @@ impl<'a> Roles<'a> {
         let (mut panels, fixed): (Vec<_>, _) =
             axes.filter(free).map(factor).partition(Factor::varies);
         let options = panels.extract_if(.., |it| it.is(OPTIONS)).next();
-        let mut roles = Self {
+        let mut grouping = Self {
             along: along.into_iter().map(factor).collect(),
             series: series.into_iter().map(factor).collect(),
             chosen_panels: chart.panels.iter().copied().map(factor).collect(),
             panels,
             fixed,
         };
-        roles.drop_implied_panels(rows.len());
-        if roles.along.is_empty() {
-            roles.find_along(chart.x, rows);
+        grouping.drop_implied_panels(rows.len());
+        if grouping.along.is_empty() {
+            grouping.find_along(chart.x, rows);
         }
         if let Some(options) = options {
-            roles.keep_with_variant(options, rows.len());
+            grouping.keep_with_variant(options, rows.len());
         }
-        roles.panels.splice(..0, roles.chosen_panels.drain(..));
-        roles
+        grouping
+            .panels
+            .splice(..0, grouping.chosen_panels.drain(..));
+        grouping
     }
 
     fn assigned(&self) -> impl Iterator<Item = &Factor<'a>> + Clone {
