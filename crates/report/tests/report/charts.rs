@@ -279,6 +279,14 @@ fn a_chart_has_the_size_asked_for_unless_its_text_would_collide() {
 }
 
 #[test]
+fn a_label_at_the_very_end_of_an_axis_stays_in_the_picture() {
+    let csv = "variant,k,reads\nclassic,1000001,1\nclassic,1000005,2\n";
+    let svg = chart(csv, "x = 'k'; y = 'reads'; x_range = [1000001, 1000005]");
+    // The label is 57 pixels wide, and a pixel is ten units.
+    assert!(svg.size[0] * 10.0 - svg.at("1.000005M")[0] > 285.0);
+}
+
+#[test]
 fn panels_past_the_limit_are_left_out_with_a_note() {
     let rows = (1..=100).map(|n| format!("classic,{n},1,1\n"));
     let csv = format!("variant,n,k,miss_ns\n{}", String::from_iter(rows));

@@ -109,7 +109,11 @@ impl<'s> Frame<'s> {
         };
         let left = depth(&y_title) + labels + gap;
         let room = |label: &str| (Font::TICK.width(label) + 14.0).max(36.0);
-        let x_ruler = x.ruler(width - left - right, room);
+        let length = width - left - right;
+        let x_ruler = x.ruler(length, room);
+        // plotters centres each label on its tick, even if that takes it out of the picture.
+        let overhang = |it: &Tick| Font::TICK.width(&it.label) / 2.0 - (1.0 - it.share) * length;
+        let right = right.max(x_ruler.ticks.last().map_or(0.0, overhang));
 
         let mut chart = ChartBuilder::on(area)
             .margin_top(units(top))
