@@ -143,21 +143,24 @@ fn time_each_lookup(time: impl Fn(f64) -> Result<f64>) -> Result<[f64; 3]> {
     Ok([time(1.0)?, time(0.0)?, time(0.5)?])
 }
 
-/// Nanoseconds a key to take the `members` out of `filter`.
+/// Nanoseconds a key to take `members` out of `filter`: the median of the chunks.
 pub fn time_removes(
     filter: &mut dyn Subject,
     members: impl Iterator<Item = KeyBuffer>,
     call: Call,
 ) -> Result<f64> {
-    let (mut count, mut elapsed) = (0, Duration::ZERO);
+    let (mut times, mut full_length) = (Vec::new(), None);
     for chunk in members {
-        let batch = chunk.batch();
+        let (batch, mut elapsed) = (chunk.batch(), Duration::ZERO);
         let found = timed(&mut elapsed, || filter.remove(batch.keys(), call));
         let fault = || WrongAnswer("a remove did not find its key".to_owned());
         ensure!(found == chunk.len(), fault());
-        count += found as u64;
+        // A short last chunk would show the cost of reading the clock.
+        if found == *full_length.get_or_insert(found) {
+            times.push(nanoseconds_each(elapsed, found as u64));
+        }
     }
-    Ok(nanoseconds_each(elapsed, count))
+    Ok(Data::new(times).median())
 }
 
 /// An empty filter whose table is in memory, so that the timer sees no page faults.
