@@ -1,10 +1,11 @@
 //! `bloomlab run` on keys that nobody generated.
 
-use std::fs;
+mod files_support;
+
 use std::path::PathBuf;
 
-use assert_cmd::Command;
 use bloomlab_results::table::Table;
+use files_support::Folder;
 
 #[test]
 #[ignore = "needs $BLOOMLAB_DATA/keys/gov-domains.txt"]
@@ -19,13 +20,11 @@ fpr = ['5%', '1%']
 keys = {{ file = '{}' }}",
         keys.display()
     );
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("domains.toml"), spec).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_bloomlab"));
-    let command = command.current_dir(&folder).args(["run", "domains.toml"]);
-    command.assert().success();
+    let folder = Folder::new();
+    folder.write("domains.toml", spec);
+    folder.run("run domains.toml");
 
-    let run = folder.path().join("results/domains");
+    let run = folder.path("results/domains");
     let table = Table::of_run(&run).unwrap();
     assert_eq!(table.rows().count(), 16);
     for row in table.rows() {

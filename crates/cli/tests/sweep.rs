@@ -1,9 +1,11 @@
 //! `list`, `new` and `run`, as a user calls them.
 
+mod files_support;
+
 use std::fs;
 use std::path::Path;
 
-use assert_cmd::Command;
+use files_support::Folder;
 use serde_json::Value;
 
 const SMALL: &str = "measure = 'fpr'
@@ -13,31 +15,15 @@ variant = ['classic', 'cuckoo']
 n = [100, 1000]
 ";
 
-fn bloomlab(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_bloomlab"));
-    command.current_dir(folder).args(arguments.split(' '));
-    command
-}
-
-fn json(folder: &Path, arguments: &str) -> Value {
-    let outcome = bloomlab(folder, arguments).arg("--json").assert();
-    serde_json::from_slice(&outcome.success().stderr("").get_output().stdout).unwrap()
-}
-
-fn error(folder: &Path, arguments: &str) -> String {
-    let outcome = bloomlab(folder, arguments).assert().failure();
-    String::from_utf8_lossy(&outcome.get_output().stderr).into_owned()
-}
-
-fn with_small_spec() -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("small.toml"), SMALL).unwrap();
+fn with_small_spec() -> Folder {
+    let folder = Folder::new();
+    folder.write("small.toml", SMALL);
     folder
 }
 
 #[test]
 fn list_names_variants_options_and_hashes() {
-    let listing = json(Path::new("."), "list");
+    let listing = Folder::new().json("list");
     assert_eq!(listing["variants"][1]["name"], "blocked");
     assert_eq!(listing["variants"][1]["options"][0]["name"], "block_bits");
     assert_eq!(listing["hashes"][0], "xxh3");
@@ -46,22 +32,18 @@ fn list_names_variants_options_and_hashes() {
 
 #[test]
 fn new_writes_a_valid_spec_and_never_overwrites() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    bloomlab(folder, "new v1.2").assert().success();
-    assert_eq!(json(folder, "run v1.2.toml --dry-run")[0]["cells"], 9);
-    assert!(!folder.join("results").exists());
-    assert!(error(folder, "new v1.2.toml").contains("exists already"));
+    let folder = Folder::new();
+    folder.run("new v1.2");
+    assert_eq!(folder.json("run v1.2.toml --dry-run")[0]["cells"], 9);
+    assert!(!folder.path("results").exists());
+    folder.fails("new v1.2.toml", "exists already");
 }
 
 #[test]
 fn run_writes_rows_a_manifest_and_charts() {
     let folder = with_small_spec();
-    assert_eq!(
-        json(folder.path(), "run small.toml --out out")[0]["cells"],
-        4
-    );
-    let read = |name| fs::read_to_string(folder.path().join("out/small").join(name)).unwrap();
+    assert_eq!(folder.json("run small.toml --out out")[0]["cells"], 4);
+    let read = |name| fs::read_to_string(folder.path("out/small").join(name)).unwrap();
     assert_eq!(read("spec.toml"), SMALL);
     assert!(read("fpr-by-n.svg").contains("<svg"));
     assert!(
@@ -76,43 +58,40 @@ fn run_writes_rows_a_manifest_and_charts() {
 fn a_mistake_in_the_last_chart_of_the_last_spec_stops_everything() {
     let folder = with_small_spec();
     let bad = format!("{SMALL}[[chart]]\nx = 'n'\ny = 'fprr'");
-    fs::write(folder.path().join("bad.toml"), bad).unwrap();
-    let error = error(folder.path(), "run small.toml bad.toml");
-    assert!(error.contains("bad.toml: line 8"), "{error}");
-    assert!(!folder.path().join("results").exists());
+    folder.write("bad.toml", bad);
+    folder.fails("run small.toml bad.toml", "bad.toml: line 8");
+    assert!(!folder.path("results").exists());
 }
 
 #[test]
 fn two_specs_of_one_name_are_refused() {
     let folder = with_small_spec();
-    assert!(error(folder.path(), "run small.toml ./small.toml").contains("the same folder"));
+    folder.fails("run small.toml ./small.toml", "the same folder");
 }
 
 #[test]
 fn a_spec_named_like_a_failed_run_keeps_its_results() {
     let folder = with_small_spec();
-    fs::write(folder.path().join("small.failed.toml"), SMALL).unwrap();
-    json(folder.path(), "run small.failed.toml small.toml");
-    assert!(
-        folder
-            .path()
-            .join("results/small.failed/results.csv")
-            .exists()
-    );
+    folder.write("small.failed.toml", SMALL);
+    folder.json("run small.failed.toml small.toml");
+    assert!(folder.path("results/small.failed/results.csv").exists());
 }
 
 #[test]
 fn report_joins_shards_into_the_rows_of_a_whole_run() {
     let folder = with_small_spec();
-    let folder = folder.path();
-    json(folder, "run small.toml --out whole --threads 1");
-    json(folder, "run small.toml --out parts --shard 2/2");
-    assert!(error(folder, "report parts").contains("lacks --shard 1/2"));
-    json(folder, "run small.toml --out parts --shard 1/2");
-    bloomlab(folder, "report parts").assert().success();
-    let rows = |out| fs::read(folder.join(out).join("small/results.csv")).unwrap();
+    folder.json("run small.toml --out whole --threads 1");
+    folder.json("run small.toml --out parts --shard 2/2");
+    folder.fails("report parts", "lacks --shard 1/2");
+    folder.json("run small.toml --out parts --shard 1/2");
+    folder.run("report parts");
+    let rows = |out| fs::read(folder.path(out).join("small/results.csv")).unwrap();
     assert_eq!(rows("whole"), rows("parts"));
-    assert!(error(folder, "run small.toml --shard 0/2").contains("from 1 to N"));
+    let refusal = folder
+        .command("run small.toml --shard 0/2")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("from 1 to N"));
 }
 
 #[test]
@@ -124,10 +103,14 @@ fn every_committed_experiment_is_valid() {
             .map(|it| it.unwrap().file_name());
         let names = files.map(|name| name.into_string().unwrap());
         let specs: Vec<_> = names.filter(|name| name.ends_with(".toml")).collect();
-        let estimates = json(
-            &folder,
-            &format!("run --dry-run --memory 16GB {}", specs.join(" ")),
-        );
+        let line = format!("run --dry-run --memory 16GB --json {}", specs.join(" "));
+        let output = Folder::new()
+            .command(&line)
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let estimates: Value = serde_json::from_slice(&output.stdout).unwrap();
         for estimate in estimates.as_array().unwrap() {
             assert!(
                 estimate["skipped"].as_u64() < estimate["cells"].as_u64(),
@@ -140,61 +123,57 @@ fn every_committed_experiment_is_valid() {
 #[test]
 fn another_spec_of_the_same_name_replaces_results_only_by_force() {
     let folder = with_small_spec();
-    let folder = folder.path();
-    let rows = || fs::read(folder.join("results/small/results.csv")).unwrap();
-    let write = |name, text: &str| fs::write(folder.join(name), text).unwrap();
-    fs::create_dir(folder.join("other")).unwrap();
-    write("other/small.toml", &SMALL.replace("100,", "200,"));
+    let rows = || folder.read("results/small/results.csv");
+    fs::create_dir(folder.path("other")).unwrap();
+    folder.write("other/small.toml", SMALL.replace("100,", "200,"));
 
-    json(folder, "run small.toml --shard 1/2");
-    assert!(error(folder, "run other/small.toml").contains("another spec"));
-    json(folder, "run small.toml");
+    folder.json("run small.toml --shard 1/2");
+    folder.fails("run other/small.toml", "another spec");
+    folder.json("run small.toml");
     let first = rows();
     for arguments in ["run other/small.toml", "run other/small.toml --shard 1/1"] {
-        assert!(error(folder, arguments).contains("another spec"));
+        folder.fails(arguments, "another spec");
     }
     assert_eq!(rows(), first);
-    json(folder, "run other/small.toml --shard 1/1 --force");
-    bloomlab(folder, "report").assert().success();
+    folder.json("run other/small.toml --shard 1/1 --force");
+    folder.run("report");
     assert_ne!(rows(), first);
 
     // Neither an edit in place nor a move makes it another spec.
-    write("other/small.toml", &SMALL.replace('\n', "\r\n"));
-    json(folder, "run other/small.toml");
-    json(folder, "run small.toml");
+    folder.write("other/small.toml", SMALL.replace('\n', "\r\n"));
+    folder.json("run other/small.toml");
+    folder.json("run small.toml");
     assert_eq!(rows(), first);
 }
 
 #[test]
 fn edits_to_the_copy_of_the_spec_are_replaced_only_by_force() {
     let folder = with_small_spec();
-    let folder = folder.path();
-    let copy = folder.join("results/small/spec.toml");
+    let copy = folder.path("results/small/spec.toml");
     let edited = format!("{SMALL}[[chart]]\nx = 'm'\ny = 'fpr'\n");
-    json(folder, "run small.toml");
+    folder.json("run small.toml");
     fs::write(&copy, &edited).unwrap();
-    assert!(error(folder, "run small.toml").contains("has been edited"));
+    folder.fails("run small.toml", "has been edited");
     assert_eq!(fs::read_to_string(&copy).unwrap(), edited);
-    json(folder, "run small.toml --force");
+    folder.json("run small.toml --force");
     assert_eq!(fs::read_to_string(&copy).unwrap(), SMALL);
 
-    for path in [copy, folder.join("small.toml")] {
+    for path in [copy, folder.path("small.toml")] {
         fs::write(path, &edited).unwrap();
     }
-    json(folder, "run small.toml");
+    folder.json("run small.toml");
 }
 
 #[test]
 #[cfg(unix)]
 fn a_run_has_its_folder_to_itself_but_shards_share_it() {
     let folder = with_small_spec();
-    let folder = folder.path();
-    fs::create_dir_all(folder.join("results/small")).unwrap();
-    let running_shard = fs::File::open(folder.join("results/small")).unwrap();
+    fs::create_dir_all(folder.path("results/small")).unwrap();
+    let running_shard = fs::File::open(folder.path("results/small")).unwrap();
     running_shard.lock_shared().unwrap();
-    json(folder, "run small.toml --shard 1/1");
+    folder.json("run small.toml --shard 1/1");
     for arguments in ["run small.toml --force", "report"] {
-        assert!(error(folder, arguments).contains("another run is writing"));
+        folder.fails(arguments, "another run is writing");
     }
 }
 
@@ -202,17 +181,16 @@ fn a_run_has_its_folder_to_itself_but_shards_share_it() {
 #[cfg(unix)]
 fn every_file_is_written_through_its_link() {
     let folder = with_small_spec();
-    let folder = folder.path();
-    fs::create_dir_all(folder.join("results/small")).unwrap();
+    fs::create_dir_all(folder.path("results/small")).unwrap();
     let links = [
         "fresh.toml",
         "results/index.html",
         "results/small/results.csv",
         "results/small/fpr-by-n.svg",
     ];
-    let target = |link: &str| folder.join(link.replace('/', "-") + ".target");
+    let target = |link: &str| folder.path(&(link.replace('/', "-") + ".target"));
     for link in links {
-        std::os::unix::fs::symlink(target(link), folder.join(link)).unwrap();
+        std::os::unix::fs::symlink(target(link), folder.path(link)).unwrap();
     }
     // The links dangle only the first time.
     for arguments in [
@@ -222,10 +200,10 @@ fn every_file_is_written_through_its_link() {
         "run small.toml",
         "report",
     ] {
-        bloomlab(folder, arguments).assert().success();
+        folder.run(arguments);
     }
     for link in links {
-        assert!(folder.join(link).is_symlink(), "{link}");
+        assert!(folder.path(link).is_symlink(), "{link}");
         assert!(!fs::read(target(link)).unwrap().is_empty(), "{link}");
     }
 }
@@ -233,13 +211,12 @@ fn every_file_is_written_through_its_link() {
 #[test]
 fn rows_saved_again_by_a_spreadsheet_give_the_same_report() {
     let folder = with_small_spec();
-    let folder = folder.path();
-    json(folder, "run small.toml");
-    let rows = folder.join("results/small/results.csv");
+    folder.json("run small.toml");
+    let rows = folder.path("results/small/results.csv");
     let page = |text: String| {
         fs::write(&rows, text).unwrap();
-        bloomlab(folder, "report").assert().success();
-        fs::read_to_string(folder.join("results/index.html")).unwrap()
+        folder.run("report");
+        fs::read_to_string(folder.path("results/index.html")).unwrap()
     };
     let clean = fs::read_to_string(&rows).unwrap();
     let expected = page(clean.clone());
