@@ -69,11 +69,12 @@ pub fn check_replaceable(folder: &Path, header: &Header) -> Result<()> {
     {
         // A spec stays itself when it is edited in place, or moved unedited.
         let is_in_place = Path::new(&earlier.spec_path) == Path::new(&new.spec_path);
+        let path = folder.join(&earlier.spec_path);
         ensure!(
             is_in_place || earlier.was_run_from(&new.spec_text),
             "{} holds the results of another spec, {}; rename this one, give another --out, or replace them with --force",
             folder.display(),
-            folder.join(&earlier.spec_path).display()
+            path.canonicalize().unwrap_or(path).display()
         );
     }
     let copy = folder.join(SPEC_FILE);
