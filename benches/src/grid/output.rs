@@ -11,7 +11,7 @@ use bloomlab_results::column::{Column, Role, Scale, Unit};
 use bloomlab_results::figures::Value;
 use bloomlab_results::machine::Machine;
 use bloomlab_results::manifest::{Manifest, RESULTS_FILE, SPEC_FILE};
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 use bloomlab_runner::registry::Call;
 
 use super::contest::{Comparison, Operation, Timed};
@@ -90,8 +90,8 @@ fn fields() -> [Field; 14] {
 }
 
 /// Every filter that ran, and not only the fastest peer.
-fn timings(outcomes: &[Outcome]) -> Table {
-    let mut table = Table::new([
+fn timings(outcomes: &[Outcome]) -> CsvTable {
+    let mut table = CsvTable::new([
         "family",
         "n",
         "keys",
@@ -219,7 +219,7 @@ fn summary(cells: &[Cell]) -> Result<String> {
 /// Writes the CSVs, charts and summary into `folder`, and returns the summary.
 pub fn write(outcomes: &[Outcome], seconds: f64, folder: &Path) -> Result<String> {
     let (cells, fields) = (cells(outcomes), fields());
-    let mut ratios = Table::new(fields.iter().map(|(column, _)| &column.name));
+    let mut ratios = CsvTable::new(fields.iter().map(|(column, _)| &column.name));
     for cell in &cells {
         ratios.push(fields.iter().map(|(_, value)| value(cell).to_string()));
     }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use assert_cmd::Command;
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 use serde_json::Value;
 
 fn bloomlab(arguments: &str) -> Command {
@@ -122,11 +122,11 @@ fn a_mistake_is_named_with_what_to_try() {
     }
 }
 
-fn rows_of(spec: &str) -> Table {
+fn rows_of(spec: &str) -> CsvTable {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("spec.toml"), spec).unwrap();
     printed(bloomlab("run spec.toml --out out").current_dir(&folder));
-    Table::of_run(&folder.path().join("out/spec")).unwrap()
+    CsvTable::of_run(&folder.path().join("out/spec")).unwrap()
 }
 
 #[test]

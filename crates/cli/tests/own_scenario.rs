@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bloomlab_cli::{Kind, Registry, run_with};
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 use bloomlab_runner::column::{Column, Scale, Unit};
 use bloomlab_runner::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast};
@@ -58,7 +58,7 @@ fn an_added_scenario_is_measured_and_charted() -> Result<()> {
     assert_eq!(run(&[]), ExitCode::FAILURE);
     assert_eq!(run(&[FLEET, FLEET]), ExitCode::FAILURE);
     assert_eq!(run(&[FLEET]), ExitCode::SUCCESS);
-    let table = Table::of_run(&out.join("sizes"))?;
+    let table = CsvTable::of_run(&out.join("sizes"))?;
     let memory = Vec::from_iter(table.rows().filter_map(|row| row.number("memory")));
     assert!(memory[0] > 1000.0 && memory[1] == 30.0 * memory[0]);
     assert!(out.join("sizes/memory-by-servers.svg").exists());

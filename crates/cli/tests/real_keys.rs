@@ -4,7 +4,7 @@ mod files_support;
 
 use std::path::PathBuf;
 
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 use files_support::Folder;
 
 #[test]
@@ -25,7 +25,7 @@ keys = {{ file = '{}' }}",
     folder.run("run domains.toml");
 
     let run = folder.path("results/domains");
-    let table = Table::of_run(&run).unwrap();
+    let table = CsvTable::of_run(&run).unwrap();
     assert_eq!(table.rows().count(), 16);
     for row in table.rows() {
         let outcome = ["status", "false_negatives", "verdict"].map(|column| row.text(column));

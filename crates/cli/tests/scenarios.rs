@@ -5,7 +5,7 @@ mod files_support;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 use files_support::Folder;
 
 fn experiments() -> PathBuf {
@@ -43,14 +43,14 @@ fn a_copied_spec_runs_on_a_key_file_and_draws_the_count_beside_no_filter() {
     );
     folder.run("run lsm.toml --out out");
 
-    let table = Table::of_run(&folder.path("out/lsm")).unwrap();
+    let table = CsvTable::of_run(&folder.path("out/lsm")).unwrap();
     assert!(
         table
             .rows()
             .all(|row| row.text("reads_no_filter") == "7000")
     );
     let chart = String::from_utf8(folder.read("out/lsm/reads-by-fpr_target.svg")).unwrap();
-    assert!(chart.contains("Table reads") && chart.contains("No filter"));
+    assert!(chart.contains("CsvTable reads") && chart.contains("No filter"));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn on_a_real_web_trace_admission_saves_writes_and_costs_some_hits() {
     );
     folder.run("run web.toml --out out");
 
-    let table = Table::of_run(&folder.path("out/web")).unwrap();
+    let table = CsvTable::of_run(&folder.path("out/web")).unwrap();
     let figure = |row: usize, column| table.rows().nth(row).unwrap().number(column).unwrap();
     // The trace has 95,607 requests for 13,756 keys, of which 6,207 are seen once.
     assert_eq!(figure(1, "writes_no_filter"), 13_756.0);

@@ -1,27 +1,27 @@
 //! A run's folder, read back: its manifest and its rows.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab_results::column::{Column, Role, STATUS, Scale};
-use bloomlab_results::manifest::{DEEPEST_RUN, MANIFEST_FILE, Manifest, RESULTS_FILE};
+use bloomlab_results::folders::{has_results, places_for_runs};
+use bloomlab_results::manifest::{Manifest, RESULTS_FILE};
 use bloomlab_results::quantity::{Count, Ratio};
-use bloomlab_results::table::{Row, Table};
+use bloomlab_results::table::{CsvTable, Row};
 use itertools::Itertools;
 use ordered_float::OrderedFloat;
 
 pub struct Run {
     pub folder: PathBuf,
     pub manifest: Manifest,
-    pub table: Table,
+    pub table: CsvTable,
 }
 
 impl Run {
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
         let path = folder.join(RESULTS_FILE);
-        let table = Table::of_run(folder)?;
+        let table = CsvTable::of_run(folder)?;
         check(&table, &manifest.columns).with_context(|| format!("in {}", path.display()))?;
         Ok(Self {
             folder: folder.to_owned(),
@@ -53,7 +53,7 @@ impl Run {
 }
 
 /// Refuses a table that would otherwise be drawn with points silently missing.
-fn check(table: &Table, columns: &[Column]) -> Result<()> {
+fn check(table: &CsvTable, columns: &[Column]) -> Result<()> {
     for column in columns {
         let name = &column.name;
         ensure!(
@@ -91,39 +91,14 @@ pub fn is_measured(column: &Column) -> bool {
 
 /// The folders of the runs in `root`, which may itself be one, shallowest first.
 pub fn find_runs(root: &Path) -> Result<Vec<PathBuf>> {
-    let mut runs = Vec::new();
-    let mut folders = vec![root.to_owned()];
-    for depth in 0..=DEEPEST_RUN {
-        runs.extend(folders.extract_if(.., |it| it.join(MANIFEST_FILE).is_file()));
-        if depth < DEEPEST_RUN {
-            folders = folders
-                .iter()
-                .map(|it| subfolders(it))
-                .flatten_ok()
-                .try_collect()?;
-        }
-    }
+    let mut runs = places_for_runs(root)?;
+    runs.retain(|folder| has_results(folder));
     ensure!(
         !runs.is_empty(),
         "{0} holds no results; make some with `bloomlab run SPEC.toml --out {0}`",
         root.display()
     );
     Ok(runs)
-}
-
-fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder)
-        .with_context(|| format!("cannot read the folder {}", folder.display()))?;
-    let mut folders = Vec::new();
-    for entry in entries {
-        let entry = entry?;
-        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        if !hidden && entry.path().is_dir() {
-            folders.push(entry.path());
-        }
-    }
-    folders.sort();
-    Ok(folders)
 }
 
 /// A run's name within `root`, with `/` between folders on every system.

@@ -3,6 +3,7 @@
 pub mod column;
 mod decimal_mark;
 pub mod figures;
+pub mod folders;
 pub mod machine;
 pub mod manifest;
 pub mod spec;

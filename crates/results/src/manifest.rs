@@ -18,8 +18,6 @@ pub const MANIFEST_FILE: &str = "run.json";
 pub const RESULTS_FILE: &str = "results.csv";
 /// The verbatim copy of the spec, in a run's folder.
 pub const SPEC_FILE: &str = "spec.toml";
-/// How far below a results folder a run may sit, as in `results/large/lsm`.
-pub const DEEPEST_RUN: usize = 2;
 
 /// Everything needed to cite or repeat a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -17,19 +17,19 @@ use crate::manifest::{Manifest, RESULTS_FILE};
 
 /// A header and rows of text. An empty cell is a figure that does not apply or was not measured.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Table {
+pub struct CsvTable {
     header: Vec<String>,
     rows: Vec<Vec<String>>,
 }
 
-/// One row of a [`Table`].
+/// One row of a [`CsvTable`].
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     header: &'a [String],
     cells: &'a [String],
 }
 
-impl Table {
+impl CsvTable {
     /// A table with no rows yet.
     pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
@@ -165,7 +165,7 @@ mod tests {
     fn formulas_are_written_as_text_and_read_back_unchanged() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("results.csv");
-        let mut table = Table::new(["keys", "saving"]);
+        let mut table = CsvTable::new(["keys", "saving"]);
         table.push(["=1+1", "-0.5"]);
         table.push(["@SUM(A1),\"x\"", ""]);
         table.push(["'quoted", "-inf"]);
@@ -179,9 +179,9 @@ mod tests {
         assert_eq!(parse(&text).unwrap(), table);
     }
 
-    fn parse(text: &str) -> Result<Table> {
+    fn parse(text: &str) -> Result<CsvTable> {
         let keys = Column::axis("keys", "", Scale::Category);
-        Table::parse(text, &[keys, Column::figure("saving", "", Scale::Log)])
+        CsvTable::parse(text, &[keys, Column::figure("saving", "", Scale::Log)])
     }
 
     #[test]

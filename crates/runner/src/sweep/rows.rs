@@ -6,7 +6,7 @@ use super::journal::{Entry, Header, Status, Task};
 use crate::timing::Spread;
 use bloomlab_results::column::{Column, FALSE_NEGATIVES, Role, STATUS};
 use bloomlab_results::figures::Figures;
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 
 /// The latest entry of each task.
 #[derive(Default)]
@@ -77,8 +77,8 @@ impl Finished {
     }
 }
 
-pub fn table(rows: &[Row], columns: &[Column]) -> Table {
-    let mut table = Table::new(columns.iter().map(|column| &column.name));
+pub fn table(rows: &[Row], columns: &[Column]) -> CsvTable {
+    let mut table = CsvTable::new(columns.iter().map(|column| &column.name));
     for row in rows {
         table.push(
             columns

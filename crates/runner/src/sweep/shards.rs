@@ -1,7 +1,6 @@
 //! Joins the shards of a sweep into one set of results.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -10,22 +9,19 @@ use super::folder::lock;
 use super::journal::{Saved, Task};
 use super::publish::{Summary, publish};
 use super::rows::Finished;
-use bloomlab_results::manifest::{DEEPEST_RUN, Manifest, Shard};
+use bloomlab_results::folders::places_for_runs;
+use bloomlab_results::manifest::{Manifest, Shard};
 
 /// Writes the results of every sweep in `root`, or `root` itself, that was last run in shards.
 ///
 /// A sweep with a shard missing is an error, and its earlier results stay as they were.
 pub fn join_shards(root: &Path) -> Vec<Result<Summary>> {
-    let mut outcomes = Vec::new();
-    let mut level = vec![root.to_owned()];
-    for _ in 0..=DEEPEST_RUN {
-        level.sort();
-        outcomes.extend(level.iter().filter_map(|folder| join(folder).transpose()));
-        let children = level.iter().filter_map(|it| fs::read_dir(it).ok());
-        let children = children.flatten().flatten().map(|entry| entry.path());
-        level = children.filter(|path| path.is_dir()).collect();
-    }
-    outcomes
+    // A folder that cannot be read is reported by whoever goes on to look for results in it.
+    let folders = places_for_runs(root).unwrap_or_default();
+    folders
+        .iter()
+        .filter_map(|folder| join(folder).transpose())
+        .collect()
 }
 
 fn join(folder: &Path) -> Result<Option<Summary>> {

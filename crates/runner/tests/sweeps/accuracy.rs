@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 
 use crate::support::{Lab, Wrapped, ints, numbers, texts};
 
@@ -71,7 +71,7 @@ fn a_generated_key_is_probed_once() {
     assert_eq!(numbers(&rows, "probes"), [distinct.len() as f64]);
 }
 
-fn on_a_small_file(variant: &str) -> Table {
+fn on_a_small_file(variant: &str) -> CsvTable {
     let lab = Lab::new();
     lab.write_keys("keys.txt", (0..2000).chain(0..500));
     let keys = "keys = { file = 'keys.txt' }";
@@ -140,7 +140,7 @@ fn a_false_negative_fails_the_run_and_keeps_the_earlier_results() {
         "{error}"
     );
     assert_eq!(lab.results(), before);
-    let failed = Table::of_run(&lab.path("out/test.failed")).unwrap();
+    let failed = CsvTable::of_run(&lab.path("out/test.failed")).unwrap();
     assert_eq!(
         numbers(&failed, "false_negatives"),
         numbers(&failed, "filters")

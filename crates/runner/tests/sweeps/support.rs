@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use bloomlab::{Error, Plan};
 use bloomlab_results::manifest::Shard;
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 use bloomlab_runner::kind::Kind;
 use bloomlab_runner::kinds;
 use bloomlab_runner::registry::{Call, Factory, Keys, Registry, Request, Subject, Variant};
@@ -67,13 +67,13 @@ impl Lab {
         self.open(text, |sweep| sweep.run(&self.settings()))
     }
 
-    pub fn rows(&self, text: &str) -> Table {
+    pub fn rows(&self, text: &str) -> CsvTable {
         self.run(text).unwrap();
         self.results()
     }
 
-    pub fn results(&self) -> Table {
-        Table::of_run(&self.path("out/test")).unwrap()
+    pub fn results(&self) -> CsvTable {
+        CsvTable::of_run(&self.path("out/test")).unwrap()
     }
 
     pub fn error(&self, text: &str) -> String {
@@ -81,11 +81,11 @@ impl Lab {
     }
 }
 
-pub fn texts<'a>(table: &'a Table, column: &str) -> Vec<&'a str> {
+pub fn texts<'a>(table: &'a CsvTable, column: &str) -> Vec<&'a str> {
     table.rows().map(|row| row.text(column)).collect()
 }
 
-pub fn numbers(table: &Table, column: &str) -> Vec<f64> {
+pub fn numbers(table: &CsvTable, column: &str) -> Vec<f64> {
     table
         .rows()
         .map(|row| row.number(column).unwrap())

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::fs;
 
 use anyhow::Result;
-use bloomlab_results::table::Table;
+use bloomlab_results::table::CsvTable;
 use bloomlab_runner::registry::Registry;
 use bloomlab_runner::spec::Spec;
 use bloomlab_runner::sweep::{Settings, Sweep};
@@ -45,7 +45,7 @@ impl Lab {
             force: false,
         };
         let summary = Sweep::new(&spec, &self.registry, &KINDS)?.run(&settings)?;
-        let table = Table::of_run(&summary.folder)?;
+        let table = CsvTable::of_run(&summary.folder)?;
         let named = |cells: &[String]| table.header().iter().cloned().zip(cells.to_vec()).collect();
         Ok(table.rows().map(|row| Row(named(row.cells()))).collect())
     }
