@@ -50,7 +50,7 @@ fn a_copied_spec_runs_on_a_key_file_and_draws_the_count_beside_no_filter() {
             .all(|row| row.text("reads_no_filter") == "7000")
     );
     let chart = String::from_utf8(folder.read("out/lsm/reads-by-fpr_target.svg")).unwrap();
-    assert!(chart.contains("CsvTable reads") && chart.contains("No filter"));
+    assert!(chart.contains("Table reads") && chart.contains("No filter"));
 }
 
 #[test]
