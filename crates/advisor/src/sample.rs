@@ -1,13 +1,11 @@
 //! The keys that trials use: the user's own, and as many more like them as a trial takes.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use bloomlab::hash::{HashFunction, Xxh3};
-use bloomlab_keys::{KeyBuffer, KeyFile, KeyShape};
-use bloomlab_runner::registry::Keys;
+use bloomlab_keys::{DistinctKeys, KeyBuffer, KeyFile, KeyShape};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
@@ -61,42 +59,29 @@ impl Sample {
     /// Keys past the limits are counted with their repeats.
     pub fn read(file: &KeyFile, limits: Limits) -> Result<(Self, Option<u64>)> {
         let start = Instant::now();
-        let (mut ints, mut bytes, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut seen, mut not_taken) = (HashSet::new(), 0);
+        let (mut distinct, mut not_taken) = (DistinctKeys::new(file.key_type), 0);
         let outcome = file.stream(|batch| {
-            if seen.len() >= limits.keys || bytes.len() >= limits.bytes {
+            let taken = distinct.keys();
+            let bytes = taken.mean_bytes().unwrap_or(0.0) * taken.len() as f64;
+            if taken.len() >= limits.keys || bytes as usize >= limits.bytes {
                 not_taken += batch.keys.len();
                 ensure!(start.elapsed() < limits.counting, Enough);
                 return Ok(());
             }
-            match batch.keys {
-                Keys::Ints(keys) => ints.extend(keys.iter().filter(|&&key| seen.insert(key))),
-                Keys::Hashes(keys) => {
-                    ints.extend(keys.iter().map(|key| key.0).filter(|&key| seen.insert(key)));
-                }
-                Keys::Bytes(keys) => {
-                    for key in keys.iter().filter(|key| seen.insert(Xxh3.hash(key, SEED))) {
-                        bytes.extend_from_slice(key);
-                        ends.push(bytes.len());
-                    }
-                }
-            }
-            Ok(())
+            distinct.add(batch.keys, |_| ())
         });
+        let taken = distinct.keys();
         let count = match outcome {
-            Ok(()) => Some((seen.len() + not_taken) as u64),
+            Ok(()) => Some((taken.len() + not_taken) as u64),
             Err(error) if error.is::<Enough>() => None,
             Err(error) => return Err(error),
         };
-        ensure!(!seen.is_empty(), "{file} holds no keys");
+        ensure!(!taken.is_empty(), "{file} holds no keys");
 
         // A sorted file would give a trial's members other lengths than its absent keys.
-        let mut order = Vec::from_iter(0..seen.len());
+        let mut order = Vec::from_iter(0..taken.len());
         order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(SEED));
-        let keys = match ends.is_empty() {
-            true => KeyBuffer::Ints(ints).gather(order),
-            false => KeyBuffer::Bytes { bytes, ends }.gather(order),
-        };
+        let keys = taken.gather(order);
         let sample = Self {
             mean_bytes: keys.mean_bytes(),
             source: Source::File {
@@ -142,38 +127,31 @@ impl Sample {
         };
         let (count, indexes) = (real.len() as u64, indexes.into_iter());
         match real {
-            KeyBuffer::Bytes { bytes, ends } => {
-                let (mut made, mut made_ends) = (Vec::new(), Vec::new());
-                for index in indexes {
-                    let place = (index % count) as usize;
-                    let start = place.checked_sub(1).map_or(0, |before| ends[before]);
-                    let key = &bytes[start..ends[place]];
-                    if index < count {
-                        made.extend_from_slice(key);
-                    } else {
-                        made.extend_from_slice(&key[..key.len().saturating_sub(NUMBER_BYTES + 1)]);
-                        made.push(NOT_TEXT);
-                        made.extend_from_slice(&index.to_le_bytes()[..NUMBER_BYTES]);
-                    }
-                    made_ends.push(made.len());
+            KeyBuffer::Bytes { .. } => KeyBuffer::write_each(indexes, |index, made| {
+                let key = real.identity((index % count) as usize);
+                if index < count {
+                    return made.extend_from_slice(key);
                 }
-                KeyBuffer::Bytes {
-                    bytes: made,
-                    ends: made_ends,
-                }
-            }
+                made.extend_from_slice(&key[..key.len().saturating_sub(NUMBER_BYTES + 1)]);
+                made.push(NOT_TEXT);
+                made.extend_from_slice(&index.to_le_bytes()[..NUMBER_BYTES]);
+            }),
             KeyBuffer::Ints(ints) => {
                 let made_up = |index| Xxh3.hash_int(index, SEED);
                 let key = |index| ints.get(index as usize).copied().unwrap_or(made_up(index));
                 KeyBuffer::Ints(indexes.map(key).collect())
             }
-            KeyBuffer::Hashes(_) => unreachable!("`read` keeps ready-made hashes as integers"),
+            KeyBuffer::Hashes(_) => unreachable!("no key type is read as ready-made hashes"),
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
+    use bloomlab::Keys;
+
     use super::*;
 
     const ROOMY: Limits = Limits {

@@ -75,7 +75,7 @@ impl KeyBuffer {
     }
 
     /// One key of bytes for each item.
-    pub(super) fn write_each<T>(
+    pub fn write_each<T>(
         items: impl Iterator<Item = T>,
         mut write: impl FnMut(T, &mut Vec<u8>),
     ) -> Self {
@@ -89,7 +89,7 @@ impl KeyBuffer {
     }
 
     /// The bytes that tell key `index` from others of its kind.
-    pub(super) fn identity(&self, index: usize) -> &[u8] {
+    pub fn identity(&self, index: usize) -> &[u8] {
         match self {
             Self::Ints(ints) => bytemuck::bytes_of(&ints[index]),
             Self::Hashes(hashes) => bytemuck::bytes_of(&hashes[index].0),

@@ -35,7 +35,7 @@ pub use set::{KeySet, KeySource, LoadedKeys, Side};
 pub use shape::KeyShape;
 pub use spec::{FileSpec, KeySpec};
 pub use time::TimeUnit;
-pub use trace::{TimeColumn, Trace};
+pub use trace::{DistinctKeys, TimeColumn, Trace};
 
 /// The most keys in one chunk of a stream: enough to hide the cost of a call, few enough to stay
 /// in cache beside the filter.

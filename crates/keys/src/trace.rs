@@ -49,13 +49,13 @@ impl Trace {
 }
 
 /// Numbers keys in order of first appearance.
-pub(super) struct DistinctKeys {
+pub struct DistinctKeys {
     keys: KeyBuffer,
     indexes: HashTable<u32>,
 }
 
 impl DistinctKeys {
-    pub(super) fn new(key_type: KeyType) -> Self {
+    pub fn new(key_type: KeyType) -> Self {
         Self {
             keys: key_type.empty_buffer(),
             indexes: HashTable::new(),
@@ -67,7 +67,7 @@ impl DistinctKeys {
     }
 
     /// Tells `numbered` the index of each key of `batch`.
-    pub(super) fn add(&mut self, batch: Keys, mut numbered: impl FnMut(u32)) -> Result<()> {
+    pub fn add(&mut self, batch: Keys, mut numbered: impl FnMut(u32)) -> Result<()> {
         let mut add = |key: &[u8]| self.index_of(key).map(&mut numbered);
         match batch {
             Keys::Ints(ints) => ints.iter().try_for_each(|key| add(&key.to_ne_bytes())),
@@ -92,6 +92,10 @@ impl DistinctKeys {
                 Ok(index)
             }
         }
+    }
+
+    pub fn keys(&self) -> &KeyBuffer {
+        &self.keys
     }
 
     pub(super) fn into_keys(self) -> KeyBuffer {

@@ -32,17 +32,10 @@ pub const KIND: Kind = Kind {
 };
 
 const HIT_RATIO: Compared = Compared {
-    name: "hit_ratio",
-    label: "Hit ratio",
-    scale: Scale::Linear,
     unit: Unit::Share,
+    ..Compared::new("hit_ratio", "Hit ratio", Scale::Linear)
 };
-const WRITES: Compared = Compared {
-    name: "writes",
-    label: "Writes to the cache",
-    scale: Scale::Linear,
-    unit: Unit::Plain,
-};
+const WRITES: Compared = Compared::new("writes", "Writes to the cache", Scale::Linear);
 
 /// A key's place in the ledger.
 const BYTES_PER_KEY: u64 = 8;

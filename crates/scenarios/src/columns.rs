@@ -12,6 +12,16 @@ pub struct Compared {
 }
 
 impl Compared {
+    /// A plain count.
+    pub const fn new(name: &'static str, label: &'static str, scale: Scale) -> Self {
+        Self {
+            name,
+            label,
+            scale,
+            unit: Unit::Plain,
+        }
+    }
+
     pub fn columns(&self) -> Vec<Column> {
         let mut columns = predicted(self.name, self.label, self.scale, self.unit);
         columns.push(Column::figure(&self.baseline(), "No filter", self.scale).of(self.unit));

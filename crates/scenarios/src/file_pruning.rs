@@ -6,7 +6,7 @@
 use anyhow::{Result, ensure};
 use bloomlab_keys::quantity::Count;
 use bloomlab_keys::{KeySet, Side};
-use bloomlab_results::column::{Column, Scale, Unit};
+use bloomlab_results::column::{Column, Scale};
 use bloomlab_results::figures::Figures;
 use bloomlab_runner::kind::{Cell, Experiment, Forecast, Kind};
 use bloomlab_runner::spec::{Axis, Design, Population, Reader};
@@ -22,12 +22,8 @@ pub const KIND: Kind = Kind {
     read,
 };
 
-const FILES_OPENED: Compared = Compared {
-    name: "files_opened",
-    label: "Files that a query opens",
-    scale: Scale::Log,
-    unit: Unit::Plain,
-};
+const FILES_OPENED: Compared =
+    Compared::new("files_opened", "Files that a query opens", Scale::Log);
 
 /// What a filter takes beside its table.
 const BYTES_PER_FILE: u64 = 256;

@@ -28,12 +28,8 @@ pub const KIND: Kind = Kind {
     read,
 };
 
-const TABLE_PROBES: Compared = Compared {
-    name: "table_probes",
-    label: "Rows that reach the hash table",
-    scale: Scale::Log,
-    unit: Unit::Plain,
-};
+const TABLE_PROBES: Compared =
+    Compared::new("table_probes", "Rows that reach the hash table", Scale::Log);
 
 /// A row's place in the hash table, or in the two outputs.
 const BYTES_PER_ROW: u64 = 40;

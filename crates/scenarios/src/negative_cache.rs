@@ -27,18 +27,9 @@ pub const KIND: Kind = Kind {
     read,
 };
 
-const CALLS: Compared = Compared {
-    name: "calls",
-    label: "Backend calls",
-    scale: Scale::Linear,
-    unit: Unit::Plain,
-};
-const WASTED_CALLS: Compared = Compared {
-    name: "wasted_calls",
-    label: "Backend calls for absent keys",
-    scale: Scale::Log,
-    unit: Unit::Plain,
-};
+const CALLS: Compared = Compared::new("calls", "Backend calls", Scale::Linear);
+const WASTED_CALLS: Compared =
+    Compared::new("wasted_calls", "Backend calls for absent keys", Scale::Log);
 
 /// A timed round counts its calls over this many lookups at most.
 const ROUND_LOOKUPS: u64 = 1_000_000;
@@ -183,7 +174,7 @@ impl Experiment for NegativeCache<'_> {
         let calls = self.calls(cell, &replica, ROUND_LOOKUPS.min(*self.lookups.of(cell)))?;
         let advisor = self.cost_model(cell);
         trial.call = *self.call.of(cell);
-        let filter_ns = timing::time_lookups(&trial, &replica, advisor.hit_share)?;
+        let filter_ns = timing::time_lookup_pass(&trial, &replica, advisor.hit_share, 0)?;
 
         let calls_per_lookup = calls.total() as f64 / calls.lookups.count as f64;
         let modelled_ns = filter_ns + calls_per_lookup * advisor.cost_ns;

@@ -70,7 +70,7 @@ impl Spread {
 /// A lost key or an inconsistent answer is a [`WrongAnswer`].
 pub fn sample(trial: &Trial, round: u64) -> Result<Sample> {
     let (mut replica, insert) = time_inserts(trial, round)?;
-    let [hit, miss, mixed] = time_each_lookup(|share| time_lookups(trial, &replica, share))?;
+    let [hit, miss, mixed] = time_each_lookup(|share| time_lookup_pass(trial, &replica, share, 0))?;
     let bytes = replica.filter.bytes();
     let can_remove = trial.variant.capabilities.remove;
     let members = 0..trial.members.min(LEAST_INSERTS);
@@ -109,11 +109,7 @@ pub fn time_inserts(trial: &Trial, round: u64) -> Result<(Replica, f64)> {
 }
 
 /// Nanoseconds a lookup in a full `replica`, when `hit_share` of them are for members.
-pub fn time_lookups(trial: &Trial, replica: &Replica, hit_share: f64) -> Result<f64> {
-    time_lookup_pass(trial, replica, hit_share, 0)
-}
-
-/// [`time_lookups`] for a replica that is timed again and again: each `pass` draws other keys.
+/// Each `pass` draws other keys.
 pub fn time_lookup_pass(
     trial: &Trial,
     replica: &Replica,

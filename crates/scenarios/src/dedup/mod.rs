@@ -31,24 +31,11 @@ pub const KIND: Kind = Kind {
     read,
 };
 
-const LOST: Compared = Compared {
-    name: "lost",
-    label: "New records wrongly dropped",
-    scale: Scale::Log,
-    unit: Unit::Plain,
-};
-const REPEATS_THROUGH: Compared = Compared {
-    name: "repeats_through",
-    label: "Repeats let through",
-    scale: Scale::Log,
-    unit: Unit::Plain,
-};
-const STORE_LOOKUPS: Compared = Compared {
-    name: "store_lookups",
-    label: "Lookups in the exact store",
-    scale: Scale::Linear,
-    unit: Unit::Plain,
-};
+const LOST: Compared = Compared::new("lost", "New records wrongly dropped", Scale::Log);
+const REPEATS_THROUGH: Compared =
+    Compared::new("repeats_through", "Repeats let through", Scale::Log);
+const STORE_LOOKUPS: Compared =
+    Compared::new("store_lookups", "Lookups in the exact store", Scale::Linear);
 
 /// A key's place in four ledgers.
 const BYTES_PER_KEY: u64 = 32;

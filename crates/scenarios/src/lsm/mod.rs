@@ -28,12 +28,7 @@ pub const KIND: Kind = Kind {
     read,
 };
 
-const READS: Compared = Compared {
-    name: "reads",
-    label: "Table reads",
-    scale: Scale::Log,
-    unit: Unit::Plain,
-};
+const READS: Compared = Compared::new("reads", "Table reads", Scale::Log);
 
 /// A key's row number, and the slices that point to it.
 const BYTES_PER_LISTED_KEY: u64 = 128;
