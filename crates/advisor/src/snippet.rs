@@ -77,7 +77,7 @@ fn build(question: &Question, candidate: &Candidate) -> Option<Vec<String>> {
         lines.push("let filter = builder.build()?;".to_owned());
         return Some(lines);
     }
-    let empty = match (api.options)(&candidate.request) {
+    let empty = match candidate.variant.options_source(&candidate.request) {
         Some(options) => {
             lines.push(format!("let options = {options};"));
             format!("{name}::with_options(&config, &options)?")

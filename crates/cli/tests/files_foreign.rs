@@ -6,8 +6,9 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bloomlab_files::Format;
 use bloomlab_files::Source;
-use bloomlab_runner::registry::{ForeignFormat, Registry};
+use bloomlab_runner::registry::Registry;
 use files_support::Folder;
 use parquet::data_type::Int32Type;
 use parquet::file::properties::WriterProperties;
@@ -24,7 +25,7 @@ fn partitions_merge_into_the_filter_of_all_keys() {
     folder.write_keys("all", 0..10_000);
     folder.write("empty", "");
     folder.write_keys("absent", 10_000..110_000);
-    for format in ForeignFormat::ALL.map(|format| format.name) {
+    for format in Format::ALL[1..].iter().map(|format| format.name()) {
         let flags = format!("--format {format} --key-type int32");
         folder.run(&format!("build low -o a --n 10k {flags}"));
         folder.run(&format!("build high -o b --like a {flags}"));
@@ -55,7 +56,7 @@ fn parts_sized_for_their_own_keys_do_not_merge() {
     let folder = Folder::new();
     folder.write_keys("low", 0..5000);
     folder.write_keys("high", 5000..10_000);
-    for format in ForeignFormat::ALL.map(|format| format.name) {
+    for format in Format::ALL[1..].iter().map(|format| format.name()) {
         let flags = format!("--format {format} --key-type int64 --fpr 0.01%");
         let merge = format!("merge a b -o {format} --format {format}");
         for sized_for in ["--n 5k", "--fpr 0.01%", "--n 10k --fpr 0.01%"] {

@@ -5,15 +5,15 @@ use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::hash::HashFunction;
-use bloomlab::{Size, Spelling};
+use bloomlab::any::{Call, Keys, Registry, Request, Variant};
+use bloomlab::hash::{AnyHash, HashFunction};
+use bloomlab::options::Options;
+use bloomlab::{AnyFilter, Filter, Size, Spelling};
 use bloomlab_keys::quantity::{Count, Rate};
 use bloomlab_keys::{KeyFile, KeyType};
-use bloomlab_runner::registry::{AnyHash, Call, Keys, Options, Registry, Request, Variant};
 
 use crate::advice::{about, roomy_capacity};
 use crate::distinct::{DistinctCount, SeenKeys};
-use crate::filter::Filter;
 use crate::reading::Reading;
 use crate::saved::{Access, Saved};
 use crate::{Format, Output, Summary};
@@ -83,12 +83,12 @@ pub fn build(
             (job.filter, summary)
         }
     };
-    output.write(registry, &filter)?;
+    output.write(registry, format, &filter)?;
     Ok(summary)
 }
 
 impl Design<'_> {
-    fn build(self, keys: &KeyFile, format: Format) -> Result<(Filter, Summary)> {
+    fn build(self, keys: &KeyFile, format: Format) -> Result<(AnyFilter, Summary)> {
         let reading = Reading::new(keys.clone(), format);
         let (key_type, spelling) = reading.recorded();
         let mut request = Request {
@@ -107,7 +107,7 @@ impl Design<'_> {
         };
         request.capacity = capacity.max(1);
         let mut job = Job {
-            filter: Filter::empty(format, self.variant, &request)?,
+            filter: AnyFilter::holding(self.variant, self.variant.build(&request)?),
             variant: self.variant,
             capacity: request.capacity,
             reading,
@@ -125,7 +125,7 @@ impl Design<'_> {
     fn rehearse(&self, format: Format, request: &Request) -> Result<()> {
         let name = self.variant.name;
         ensure!(
-            format.foreign().is_none_or(|format| format.name == name),
+            !format.is_foreign() || format.name() == name,
             "the {format} format cannot hold a {name} filter; leave out --variant or --format"
         );
         ensure!(
@@ -142,9 +142,13 @@ impl Design<'_> {
             size: Size::Rate(0.5),
             ..request.clone()
         };
-        let mut filter = Filter::empty(format, self.variant, &tiny)?;
-        filter.subject_mut().finish()?;
-        Ok(filter.write(&mut io::sink())?)
+        let mut filter = AnyFilter::holding(self.variant, self.variant.build(&tiny)?);
+        filter.finish()?;
+        ensure!(
+            filter.subject().usage().is_some(),
+            "a {name} filter cannot tell whether its keys fit"
+        );
+        Ok(format.write(&filter, &mut io::sink())?)
     }
 }
 
@@ -182,7 +186,7 @@ fn copy_to_disk(keys: &KeyFile) -> Result<File> {
 
 /// An empty filter and the keys to go in.
 struct Job<'a> {
-    filter: Filter,
+    filter: AnyFilter,
     variant: &'a Variant,
     capacity: u64,
     reading: Reading,
@@ -198,14 +202,14 @@ impl<'a> Job<'a> {
         format: Format,
     ) -> Result<Self> {
         let mut filter = Saved::open(path, Access::Read)?.load(registry, format, None)?;
-        let (info, path) = (filter.info()?, path.display());
+        let (info, path) = (filter.info(), path.display());
         ensure!(
             filter.subject_mut().clear(),
             "{path} is a {} filter, which is sized by its own keys; leave out --like",
             info.variant
         );
         ensure!(
-            format.foreign().is_some() || info.key_type != bloomlab::KeyType::Unknown,
+            format.is_foreign() || info.key_type != bloomlab::KeyType::Unknown,
             "{path} records no key type for the new filter to take; give --n in place of --like"
         );
         ensure!(
@@ -260,7 +264,7 @@ impl<'a> Job<'a> {
         );
         subject.finish()?;
 
-        let usage = self.filter.usage()?;
+        let usage = self.filter.usage();
         if refused || usage.over_capacity || (can.expire && inserted > self.capacity) {
             let keys = match drops_repeats && !refused {
                 true => inserted,
@@ -268,7 +272,7 @@ impl<'a> Job<'a> {
             };
             return Err(self.overfull(keys));
         }
-        Ok(Summary::new(self.format, &self.filter.info()?, &usage))
+        Ok(Summary::new(self.format, &self.filter.info(), &usage))
     }
 
     fn overfull(&self, keys: u64) -> anyhow::Error {

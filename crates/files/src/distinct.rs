@@ -1,9 +1,8 @@
 //! Counting distinct keys, and dropping repeats.
 
 use anyhow::{Result, anyhow};
-use bloomlab::Keys;
 use bloomlab::with_keys;
-use bloomlab::{Encoded, Key};
+use bloomlab::{Encoded, Key, Keys};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};

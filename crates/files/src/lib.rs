@@ -4,7 +4,6 @@
 mod advice;
 mod build;
 mod distinct;
-mod filter;
 mod format;
 mod merge;
 mod output;

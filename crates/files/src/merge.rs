@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::hash::HashFunction;
-use bloomlab::{Error, KeyType as Recorded, Size, Spelling};
+use bloomlab::any::{Registry, Request, Variant};
+use bloomlab::hash::{AnyHash, HashFunction};
+use bloomlab::{Error, Filter, KeyType as Recorded, Size, Spelling};
 use bloomlab_keys::quantity::{Count, Rate};
-use bloomlab_runner::registry::{AnyHash, Registry, Request, Variant};
 
 use crate::advice::{about, likely_target, quoted, roomy_capacity};
 use crate::saved::{Access, Saved};
@@ -31,7 +31,7 @@ pub fn merge(
         (Format::Bloomlab, false) => {
             bail!("bloomlab's own files store their capacity; leave out --n and --fpr")
         }
-        (Format::Foreign(_), true) => bail!(
+        (foreign, true) if foreign.is_foreign() => bail!(
             "a {format} filter does not store what it was sized for, so an overfull union would \
              go unnoticed; give the --n or the --fpr that each part was built with"
         ),
@@ -39,7 +39,7 @@ pub fn merge(
     }
     let (first, rest) = parts.split_first().context("give the filters to merge")?;
     let mut union = Saved::open(first, Access::Read)?.load(registry, format, sized_for.capacity)?;
-    let variant = registry.variant(union.info()?.variant)?;
+    let variant = registry.variant(union.info().variant)?;
     ensure!(
         variant.capabilities.merge,
         "{} is a {} filter, which cannot be merged; build one filter from all the keys (cat \
@@ -51,7 +51,7 @@ pub fn merge(
     let rebuild = |keys| rebuild_command(registry, parts, format, sized_for, keys);
     for path in rest {
         let part = Saved::open(path, Access::Read)?;
-        match union.merge(&part.bytes) {
+        match format.merge(registry, &mut union, &part.bytes) {
             Ok(()) => {}
             Err(cause @ (Error::Incompatible { .. } | Error::Mismatch { .. })) => bail!(
                 "cannot merge {} with {}: {cause}. Build every part from the same key type with \
@@ -67,10 +67,10 @@ pub fn merge(
         }
     }
 
-    let (info, usage) = (union.info()?, union.usage()?);
+    let (info, usage) = (union.info(), union.usage());
     let summary = Summary::new(format, &info, &usage);
     // Without --n, another system's filter has only a guess at its capacity.
-    let has_capacity = format.foreign().is_none() || sized_for.capacity.is_some();
+    let has_capacity = !format.is_foreign() || sized_for.capacity.is_some();
     let exceeded = if has_capacity && usage.over_capacity {
         Some(Count(info.capacity).grouped())
     } else {
@@ -82,7 +82,7 @@ pub fn merge(
     };
     if let Some(limit) = exceeded {
         // A table with no bit left clear says only that there are very many keys.
-        let is_known = format.foreign().is_none() || usage.fill_ratio < 1.0;
+        let is_known = !format.is_foreign() || usage.fill_ratio < 1.0;
         let seen = match is_known {
             true => format!("about {}", about(usage.estimated_keys)),
             false => "countless".to_owned(),
@@ -97,7 +97,7 @@ pub fn merge(
             rebuild(estimate)?
         );
     }
-    output.write(registry, &union)?;
+    output.write(registry, format, &union)?;
     Ok(summary)
 }
 
@@ -150,7 +150,7 @@ fn rebuild_command(
 
     let kind = match format {
         Format::Bloomlab => format!(" --variant {}", largest.variant),
-        Format::Foreign(_) => foreign_flags(format),
+        _ => foreign_flags(format),
     };
     let key_type = match (largest.key_type, largest.spelling) {
         (Some(Recorded::Integer), _) => " --key-type int64",
@@ -175,6 +175,6 @@ fn rebuild_command(
 fn foreign_flags(format: Format) -> String {
     match format {
         Format::Bloomlab => String::new(),
-        Format::Foreign(_) => format!(" --format {format} --key-type TYPE"),
+        _ => format!(" --format {format} --key-type TYPE"),
     }
 }

@@ -4,13 +4,13 @@ use std::io::{self, BufWriter, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bloomlab::Header;
+use bloomlab::any::Registry;
+use bloomlab::{AnyFilter, Filter, Header};
 use bloomlab_keys::KeyFile;
 use bloomlab_output::Replace;
-use bloomlab_runner::registry::Registry;
 use same_file::Handle;
 
-use crate::filter::Filter;
+use crate::Format;
 use crate::saved::{Access, Saved};
 
 /// Where a filter goes.
@@ -40,19 +40,24 @@ impl Output<'_> {
         bloomlab_output::check(self.path, self.replace(&may_go))
     }
 
-    pub(crate) fn write(&self, registry: &Registry, filter: &Filter) -> Result<()> {
+    pub(crate) fn write(
+        &self,
+        registry: &Registry,
+        format: Format,
+        filter: &AnyFilter,
+    ) -> Result<()> {
         if self.is_stdout() {
-            return match filter.write(&mut BufWriter::new(io::stdout().lock())) {
+            return match format.write(filter, &mut BufWriter::new(io::stdout().lock())) {
                 // Unwrapped, so that a closed pipe is known for one.
                 Err(bloomlab::Error::Io(cause)) => Err(cause.into()),
                 outcome => Ok(outcome?),
             };
         }
         // No keys usually mean that the program that was to give them failed.
-        let only_if_empty = filter.is_empty()?;
+        let only_if_empty = is_empty(filter);
         let may_go = |path: &Path| require_filter(registry, path, only_if_empty);
         bloomlab_output::write(self.path, self.replace(&may_go), |file| {
-            Ok(filter.write(file)?)
+            Ok(format.write(filter, file)?)
         })
     }
 
@@ -94,9 +99,14 @@ fn require_filter(registry: &Registry, path: &Path, must_be_empty: bool) -> Resu
         )
     })?;
     ensure!(
-        !must_be_empty || filter.is_empty()?,
+        !must_be_empty || is_empty(&filter),
         "there were no keys, and {name} is a filter that has some; check the input, or give \
          --force to replace it with an empty filter"
     );
     Ok(())
+}
+
+fn is_empty(filter: &AnyFilter) -> bool {
+    // Another system's filter has no count, only an estimate that may round to zero.
+    filter.info().count == 0 && filter.usage().estimated_keys == 0.0
 }

@@ -5,13 +5,13 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use bloomlab::AnyFilter;
+use bloomlab::any::Registry;
 use bloomlab_keys::KeyType;
-use bloomlab_runner::registry::ForeignFormat;
 use parquet::bloom_filter::Sbbf;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 use parquet::schema::types::ColumnDescPtr;
 
-use crate::filter::Filter;
 use crate::parquet_values::ValueType;
 use crate::{Format, Summary};
 
@@ -47,7 +47,7 @@ impl ParquetColumn {
     }
 
     /// Fails if a row group has values but no filter, since any key may then be there.
-    pub fn filters_of_every_row_group(&self) -> Result<Vec<Filter>> {
+    pub fn filters_of_every_row_group(&self) -> Result<Vec<AnyFilter>> {
         let mut filters = Vec::new();
         for (row_group, chunk) in self.chunks().enumerate() {
             let nulls = chunk
@@ -72,7 +72,7 @@ impl ParquetColumn {
         let mut summaries = Vec::new();
         for (row_group, chunk) in self.chunks().enumerate() {
             if let Some(filter) = self.filter(row_group, chunk)? {
-                let summary = Summary::of(Format::Foreign(ForeignFormat::PARQUET), &filter)?;
+                let summary = Summary::of(Format::Parquet, &filter);
                 summaries.push(Summary {
                     row_group: Some(row_group),
                     ..summary
@@ -94,16 +94,18 @@ impl ParquetColumn {
             .map(|row_group| row_group.column(self.index))
     }
 
-    fn filter(&self, row_group: usize, chunk: &ColumnChunkMetaData) -> Result<Option<Filter>> {
+    fn filter(&self, row_group: usize, chunk: &ColumnChunkMetaData) -> Result<Option<AnyFilter>> {
         let read = || {
             let Some(filter) = Sbbf::read_from_column_chunk(chunk, &self.file)? else {
                 return anyhow::Ok(None);
             };
             let mut stored = Vec::new();
             filter.write(&mut stored)?;
-            Ok(Some(Filter::Foreign(
-                ForeignFormat::PARQUET.import(&stored, None)?,
-            )))
+            Ok(Some(Format::Parquet.load(
+                &Registry::builtin(),
+                &stored,
+                None,
+            )?))
         };
         read().with_context(|| {
             format!(

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bloomlab::{Info, Keys};
+use bloomlab::any::{Call, Registry};
+use bloomlab::{Filter, Keys};
 use bloomlab_keys::{KeyFile, KeyType};
-use bloomlab_runner::registry::{Call, Registry};
 
 use crate::parquet_file::ParquetColumn;
 use crate::parquet_values::Stored;
@@ -34,12 +34,7 @@ pub fn inspect(registry: &Registry, source: &Source) -> Result<Vec<Summary>> {
             access,
         } => {
             let saved = Saved::open(path, access)?;
-            if format.foreign().is_some() {
-                let filter = saved.load(registry, format, None)?;
-                return Ok(vec![Summary::of(format, &filter)?]);
-            }
-            let view = saved.view(registry)?;
-            Ok(vec![Summary::new(format, &view.info(), &view.usage())])
+            Ok(vec![Summary::of(format, &*saved.view(registry, format)?)])
         }
         Source::ParquetColumn { path, column } => ParquetColumn::open(path, column)?.summaries(),
     }
@@ -52,7 +47,7 @@ pub fn query(
     source: &Source,
     keys: &KeyFile,
     key_type: Option<KeyType>,
-    answered: impl FnMut(&[&[u8]], &[bool]) -> Result<()>,
+    mut answered: impl FnMut(&[&[u8]], &[bool]) -> Result<()>,
 ) -> Result<()> {
     let (path, format, access) = match *source {
         Source::Filter {
@@ -73,27 +68,12 @@ pub fn query(
         !(keys.is_stdin() && path == keys.path),
         "the filter and the keys cannot both come from standard input"
     );
-    let reading = |info: &Info| {
-        Reading::of_saved(keys, key_type, format, info).with_context(|| path.display().to_string())
-    };
     let saved = Saved::open(path, access)?;
-    if format.foreign().is_none() {
-        let view = saved.view(registry)?;
-        let contains = |keys: Keys, answers: &mut [bool]| view.contains(keys, answers);
-        return query_filter(&reading(&view.info())?, contains, answered);
-    }
-    let filter = saved.load(registry, format, None)?;
-    drop(saved);
+    let filter = saved.view(registry, format)?;
+    let reading = Reading::of_saved(keys, key_type, format, &filter.info())
+        .with_context(|| path.display().to_string())?;
     let contains =
         |keys: Keys, answers: &mut [bool]| filter.subject().contains(keys, Call::Batch, answers);
-    query_filter(&reading(&filter.info()?)?, contains, answered)
-}
-
-fn query_filter(
-    reading: &Reading,
-    contains: impl Fn(Keys, &mut [bool]),
-    mut answered: impl FnMut(&[&[u8]], &[bool]) -> Result<()>,
-) -> Result<()> {
     let mut answers = Vec::new();
     reading.keys.stream(|batch| {
         answers.resize(batch.texts.len(), false);

@@ -19,7 +19,7 @@ pub struct Reading {
 impl Reading {
     /// For a new filter, which takes keys as the flags say.
     pub fn new(keys: KeyFile, format: Format) -> Self {
-        let narrows = format.foreign().is_some_and(|format| format.narrow_int32);
+        let narrows = format.has_narrow_ints();
         Self {
             narrow_ints: narrows && keys.key_type == KeyType::Int32,
             padding_unknown: false,
@@ -36,7 +36,7 @@ impl Reading {
     ) -> Result<Self> {
         let key_type = match format {
             Format::Bloomlab => key_type_of(info, asked)?,
-            Format::Foreign(_) => asked.with_context(|| {
+            _ => asked.with_context(|| {
                 format!(
                     "a {format} filter does not store its key type, and the wrong one would make \
                      every key look absent; give --key-type string, int32, int64 or hex"

@@ -6,12 +6,11 @@ use std::ops::Deref;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use bloomlab::Error;
-use bloomlab_runner::registry::{Registry, SavedView};
+use bloomlab::any::Registry;
+use bloomlab::{AnyFilter, Error, View};
 use memmap2::Mmap;
 
 use crate::Format;
-use crate::filter::Filter;
 use crate::parquet_file;
 
 /// How a filter's file is brought into memory.
@@ -38,11 +37,12 @@ impl<'a> Saved<'a> {
         Ok(Self { path, bytes })
     }
 
-    /// A filter in our own format, queried in place.
-    pub fn view(&self, registry: &Registry) -> Result<Box<dyn SavedView + '_>> {
-        let view = (registry.identify(&self.bytes))
-            .and_then(|(variant, hash)| variant.view(&self.bytes, hash));
-        view.map_err(|cause| self.explain(registry, Format::Bloomlab, cause))
+    /// The filter, queried in place if its format allows.
+    pub fn view(&self, registry: &Registry, format: Format) -> Result<View<'_, AnyFilter>> {
+        if format.is_foreign() {
+            return self.load(registry, format, None).map(View::from);
+        }
+        (registry.view(&self.bytes)).map_err(|cause| self.explain(registry, format, cause))
     }
 
     /// A copy that can be changed. `capacity` is for the formats that store none.
@@ -51,15 +51,18 @@ impl<'a> Saved<'a> {
         registry: &Registry,
         format: Format,
         capacity: Option<u64>,
-    ) -> Result<Filter> {
-        Filter::load(registry, format, &self.bytes, capacity)
+    ) -> Result<AnyFilter> {
+        format
+            .load(registry, &self.bytes, capacity)
             .map_err(|cause| self.explain(registry, format, cause))
     }
 
     /// The filter, in whichever format it reads as.
-    pub fn load_any(&self, registry: &Registry) -> Option<(Format, Filter)> {
-        let load = |format| Filter::load(registry, format, &self.bytes, None).ok();
-        Format::all().find_map(|format| Some((format, load(format)?)))
+    pub fn load_any(&self, registry: &Registry) -> Option<(Format, AnyFilter)> {
+        let load = |format: Format| format.load(registry, &self.bytes, None).ok();
+        Format::ALL
+            .into_iter()
+            .find_map(|format| Some((format, load(format)?)))
     }
 
     /// The other formats have no signature to go by, so a file is never read as one unasked. It is
@@ -71,7 +74,7 @@ impl<'a> Saved<'a> {
         } else if self.bytes.starts_with(parquet_file::MAGIC) {
             "It is a Parquet file: query or inspect it with --parquet-column NAME".to_owned()
         } else if let Some((format, _)) = self.load_any(registry)
-            && format.name() != asked.name()
+            && format != asked
         {
             format!("It reads as a {format} filter: give --format {format}")
         } else {

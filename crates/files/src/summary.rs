@@ -1,11 +1,9 @@
 //! The facts of a saved filter, as `build`, `merge` and `inspect` report them.
 
-use anyhow::Result;
-use bloomlab::{Info, KeyType, Spelling, Usage};
+use bloomlab::{AnyFilter, Filter, Info, KeyType, Spelling, Usage};
 use serde::{Serialize, Serializer};
 
 use crate::Format;
-use crate::filter::Filter;
 
 /// A figure is `None` where the format does not store it.
 #[derive(Clone, Debug, Serialize)]
@@ -42,7 +40,7 @@ pub struct Summary {
 
 impl Summary {
     pub(crate) fn new(format: Format, info: &Info, usage: &Usage) -> Self {
-        let stored = format.foreign().is_none();
+        let stored = !format.is_foreign();
         let typed = stored && info.key_type != KeyType::Unknown;
         Self {
             row_group: None,
@@ -66,8 +64,8 @@ impl Summary {
         }
     }
 
-    pub(crate) fn of(format: Format, filter: &Filter) -> Result<Self> {
-        Ok(Self::new(format, &filter.info()?, &filter.usage()?))
+    pub(crate) fn of(format: Format, filter: &AnyFilter) -> Self {
+        Self::new(format, &filter.info(), &filter.usage())
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::marker::PhantomData;
 
-use crate::config::Demand;
+use crate::config::Target;
 use crate::hash::{HashFunction, Xxh3};
 use crate::kernel::batch::CHUNK;
 use crate::keying::Keying;
-use crate::layout::solved::Solved;
+use crate::layout::{Simd, Solves};
 use crate::scratch::Buffer;
+use crate::simd::dispatch;
 use crate::table::Table;
 use crate::table_filter::plan_of;
 use crate::{Config, Error, Key, Plan, Size, TableFilter};
@@ -32,12 +33,12 @@ const MAX_ATTEMPTS: u32 = 100;
 pub struct Builder<L, H = Xxh3> {
     digests: Table,
     count: usize,
-    demand: Demand,
+    target: Target,
     keying: Keying<H>,
     layout: PhantomData<L>,
 }
 
-impl<L: Solved> TableFilter<L> {
+impl<L: Solves> TableFilter<L> {
     /// A filter of `keys` whose false-positive rate is at most `rate`.
     pub fn from_keys<K: Key>(keys: &[K], rate: f64) -> Result<Self, Error> {
         let mut builder = Self::builder(&Config::new(keys.len() as u64, Size::Rate(rate)))?;
@@ -75,40 +76,39 @@ pub trait Collect {
     fn build(self) -> Result<Self::Filter, Error>;
 }
 
-impl<L: Solved, H: HashFunction> BuildOnce for TableFilter<L, H> {
+impl<L: Solves, H: HashFunction> BuildOnce for TableFilter<L, H> {
     type Hash = H;
     type Builder = Builder<L, H>;
 
     fn plan(config: &Config<H>) -> Result<Plan, Error> {
-        let demand = config.demand()?;
-        let layout = L::sized(demand, &())?;
-        let working_bytes = 8 * demand.keys + layout.working_bytes(demand.keys);
+        let target = config.target()?;
+        let layout = L::sized(target, &())?;
+        let working_bytes = 8 * target.keys + layout.working_bytes(target.keys);
         let mut plan = plan_of(layout);
         plan.peak_build_bytes += working_bytes;
         Ok(plan)
     }
 
     fn builder(config: &Config<H>) -> Result<Builder<L, H>, Error> {
-        let demand = config.demand()?;
-        L::sized(demand, &())?;
+        let target = config.target()?;
+        L::sized(target, &())?;
         Ok(Builder {
-            digests: Table::working(8 * demand.keys)?,
+            digests: Table::working(8 * target.keys)?,
             count: 0,
-            demand,
+            target,
             keying: Keying::new(config),
             layout: PhantomData,
         })
     }
 }
 
-impl<L: Solved, H: HashFunction> Builder<L, H> {
+impl<L: Solves, H: HashFunction> Builder<L, H> {
     #[inline]
     fn extend(&mut self, digests: &[u64]) -> Result<(), Error> {
         let (start, bytes) = (8 * self.count, bytemuck::cast_slice(digests));
         if start + bytes.len() > self.digests.len() {
-            let mut larger = Table::working(2 * (start + bytes.len()) as u64)?;
-            larger[..start].copy_from_slice(&self.digests[..start]);
-            self.digests = larger;
+            let room = 2 * (start + bytes.len()) as u64;
+            self.digests = Table::starting_with(&self.digests[..start], room)?;
         }
         self.digests[start..][..bytes.len()].copy_from_slice(bytes);
         self.count += digests.len();
@@ -116,7 +116,7 @@ impl<L: Solved, H: HashFunction> Builder<L, H> {
     }
 }
 
-impl<L: Solved, H: HashFunction> Collect for Builder<L, H> {
+impl<L: Solves, H: HashFunction> Collect for Builder<L, H> {
     type Filter = TableFilter<L, H>;
 
     #[inline]
@@ -150,17 +150,19 @@ impl<L: Solved, H: HashFunction> Collect for Builder<L, H> {
                 }
             }
             let keys = digests.len() as u64;
-            let sized_for = keys.max(self.demand.keys);
+            let sized_for = keys.max(self.target.keys);
             let width = L::sized(
-                Demand {
+                Target {
                     keys: sized_for,
-                    ..self.demand
+                    ..self.target
                 },
                 &(),
             )?
             .width();
             let layout = L::attempt(keys, width, attempt)?;
-            if let Some(table) = layout.solve(self.keying.simd, digests)? {
+            let (solver, digests) = (&layout, &*digests);
+            let solved = dispatch!(self.keying.simd, simd => simd.vectorize(#[inline(always)] || solver.solve(simd, digests)));
+            if let Some(table) = solved? {
                 return Ok(TableFilter {
                     layout,
                     table,
@@ -171,10 +173,10 @@ impl<L: Solved, H: HashFunction> Collect for Builder<L, H> {
             }
             attempt += 1;
         }
-        Err(Error::Unreachable(format!(
-            "no {} filter was found in {MAX_ATTEMPTS} attempts",
-            L::NAME
-        )))
+        Err(Error::Unsolved {
+            variant: L::NAME,
+            attempts: MAX_ATTEMPTS,
+        })
     }
 }
 

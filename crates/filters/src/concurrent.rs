@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
 use crate::hash::{HashFunction, Xxh3};
-use crate::keying::Keying;
+use crate::kernel::batch::outgrows_cache;
+use crate::keying::{Digest, Keying};
 use crate::layout::SetsBits;
 use crate::table::AtomicTable;
 use crate::{Inserted, Key, TableFilter};
@@ -139,7 +140,7 @@ impl<L: SetsBits, H: HashFunction> SharedFilter for Concurrent<L, H> {
     #[inline]
     fn contains(&self, key: impl Key) -> bool {
         let (words, mut missing) = (self.table.words(), 0);
-        self.layout.masks(&self.keying, &key, |word, mask| {
+        self.masks(&key, |word, mask| {
             missing |= mask.to_le() & !words[word].load(Relaxed);
         });
         missing == 0
@@ -152,11 +153,28 @@ impl<L: SetsBits, H: HashFunction> SharedFilter for Concurrent<L, H> {
 }
 
 impl<L: SetsBits, H: HashFunction> Concurrent<L, H> {
+    #[inline(always)]
+    fn for_each_digest(&self, key: &impl Key, mut visit: impl FnMut(L::Digest)) {
+        match self.layout.digests_a_key() {
+            1 => visit(Digest::of(&self.keying, key)),
+            _ => self.layout.digests(&self.keying, key).for_each(visit),
+        }
+    }
+
+    #[inline(always)]
+    fn masks(&self, key: &impl Key, mut visit: impl FnMut(usize, u64)) {
+        self.for_each_digest(
+            key,
+            #[inline(always)]
+            |digest| self.layout.masks(digest, &mut visit),
+        );
+    }
+
     /// Relaxed is enough: bits are only ever set, and each word has one order of changes.
     #[inline(always)]
     fn set(&self, key: &impl Key) -> Inserted {
         let (words, mut present) = (self.table.words(), true);
-        self.layout.masks(&self.keying, key, |word, mask| {
+        self.masks(key, |word, mask| {
             // A locked write costs more than a mispredicted test, and takes the line from other cores.
             if mask.to_le() & !words[word].load(Relaxed) != 0 {
                 words[word].fetch_or(mask.to_le(), Relaxed);
@@ -181,12 +199,15 @@ impl<L: SetsBits, H: HashFunction> Concurrent<L, H> {
     #[inline(always)]
     fn prefetching<K: Key>(&self, keys: &[K], mut handle: impl FnMut(usize, &K)) {
         let words = self.table.words();
-        let large = crate::kernel::batch::is_large(size_of_val(words));
+        let large = outgrows_cache(words);
         for (index, key) in keys.iter().enumerate() {
             if let Some(ahead) = keys.get(index + AHEAD).filter(|_| large) {
-                self.layout.lines(&self.keying, ahead, |word| {
-                    prefetch_index::prefetch_index(words, word)
-                });
+                let prefetch = |offset| prefetch_index::prefetch_index(words, offset as usize / 8);
+                self.for_each_digest(
+                    ahead,
+                    #[inline(always)]
+                    |digest| self.layout.lines(digest, prefetch),
+                );
             }
             handle(index, key);
         }

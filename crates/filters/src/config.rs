@@ -114,7 +114,7 @@ impl<H: HashFunction> Config<H> {
     }
 
     /// The checked sizing request.
-    pub(crate) fn demand(&self) -> Result<Demand, Error> {
+    pub(crate) fn target(&self) -> Result<Target, Error> {
         let keys = self.capacity.max(1);
         require(keys <= MAX_CAPACITY, "the capacity", keys, "at most 2^40")?;
         if let Some(k) = self.k {
@@ -137,21 +137,27 @@ impl<H: HashFunction> Config<H> {
             require(valid, "the size in bits", bits, "from 1 to 2^43")?;
         }
         let k = self.k;
-        Ok(Demand { keys, goal, k })
+        Ok(Target { keys, goal, k })
     }
 }
 
-/// A [`Config`]'s sizing, checked to be in range.
+/// What a layout is to be sized for. The values have been checked to be in range.
 #[derive(Clone, Copy, Debug)]
-pub struct Demand {
+pub struct Target {
+    /// The distinct keys.
     pub keys: u64,
+    /// The rate or the size.
     pub goal: Goal,
+    /// The probes a key, if they are not for the layout to choose.
     pub k: Option<u32>,
 }
 
+/// A [`Size`], with bits a key multiplied out.
 #[derive(Clone, Copy, Debug)]
 pub enum Goal {
+    /// The highest rate at capacity.
     Rate(f64),
+    /// The most bits.
     Bits(u64),
 }
 

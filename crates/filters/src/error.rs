@@ -14,9 +14,27 @@ pub enum Error {
         /// The values that work.
         expected: String,
     },
-    /// The parameters are valid, but this variant cannot meet them.
+    /// The parameters are valid, but no filter of this variant has that rate or size.
     #[error("{0}")]
     Unreachable(String),
+    /// A filter that is built once found no table for its keys.
+    #[error("no {variant} filter was found in {attempts} attempts")]
+    Unsolved {
+        /// The variant's name.
+        variant: &'static str,
+        /// How often it was tried.
+        attempts: u32,
+    },
+    /// The variant lacks an ability. The text completes "this variant cannot".
+    #[error("this variant cannot {0}")]
+    Unsupported(&'static str),
+    /// A variant, hash or option has no such name.
+    #[cfg(feature = "any")]
+    #[error(transparent)]
+    Unknown(#[from] crate::names::UnknownName),
+    /// An insert was refused.
+    #[error(transparent)]
+    Full(#[from] Full),
     /// The system refused the memory.
     #[error("cannot allocate {bytes} bytes")]
     OutOfMemory {
@@ -82,14 +100,15 @@ pub(crate) fn require(
     value: impl ToString,
     expected: &str,
 ) -> Result<(), Error> {
-    if valid {
-        return Ok(());
-    }
-    Err(Error::Parameter {
+    valid.ok_or_else(|| invalid(name, value, expected))
+}
+
+pub(crate) fn invalid(name: &'static str, value: impl ToString, expected: &str) -> Error {
+    Error::Parameter {
         name,
         value: value.to_string(),
         expected: expected.to_owned(),
-    })
+    }
 }
 
 /// Fails with [`Error::Incompatible`] unless the two values are equal.

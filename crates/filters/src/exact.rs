@@ -7,7 +7,7 @@ use hashbrown::hash_table::Entry;
 
 use crate::hash::{HashFunction, Xxh3};
 use crate::keying::Keying;
-use crate::model::occupancy;
+use crate::options::Settings;
 use crate::saved::{Loaded, Parts, Persist};
 use crate::{
     Build, Config, Encoded, Error, Filter, Full, Info, Insert, Inserted, Key, Merge, Plan, Remove,
@@ -22,6 +22,18 @@ pub struct ExactOptions {
     /// The mean length of a key, if keys are strings or bytes. It only informs the plan, and
     /// which table is allocated ahead.
     pub mean_key_bytes: Option<f64>,
+}
+
+impl Settings for ExactOptions {
+    fn for_strings(self, mean: f64) -> Self {
+        Self {
+            mean_key_bytes: Some(mean),
+        }
+    }
+
+    fn source(&self) -> String {
+        format!("{self:?}")
+    }
 }
 
 /// A hash set, which is never wrong and stores every key whole. Its bytes include the keys.
@@ -131,7 +143,7 @@ impl<H: HashFunction> Build for ExactSet<H> {
     type Options = ExactOptions;
 
     fn plan(config: &Config<H>, options: &ExactOptions) -> Result<Plan, Error> {
-        let keys = config.demand()?.keys;
+        let keys = config.target()?.keys;
         let bytes = match options.mean_key_bytes {
             None => table_bytes(keys, size_of::<u64>()),
             Some(mean) => table_bytes(keys, size_of::<Box<[u8]>>())
@@ -187,7 +199,7 @@ impl<H: HashFunction> Filter for ExactSet<H> {
     fn usage(&self) -> Usage {
         let keys = self.info().count;
         let slots = (self.words.num_buckets() + self.strings.num_buckets()).max(1);
-        occupancy::counted(keys as f64 / slots as f64, keys, 0.0, u64::MAX)
+        Usage::counted(keys as f64 / slots as f64, keys, 0.0, u64::MAX)
     }
 }
 
@@ -285,6 +297,10 @@ impl<H: HashFunction> Persist for ExactSet<H> {
             params: vec![words.len() as u64, strings.len() as u64, self.string_bytes],
             tables: vec![numbers.collect::<Vec<_>>().into(), strings.concat().into()],
         }
+    }
+
+    fn keying_mut(&mut self) -> &mut Keying<H> {
+        &mut self.keying
     }
 
     fn from_loaded(loaded: &mut Loaded<'_, H>) -> Result<Self, Error> {

@@ -31,6 +31,23 @@ pub trait Key {
     {
         None
     }
+
+    /// The batch as the bytes that `encode` would give, if it is stored that way.
+    #[doc(hidden)]
+    #[inline]
+    fn as_slices(_keys: &[Self]) -> Option<&[&[u8]]>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
+    /// [`as_slices`](Self::as_slices) of a batch of references.
+    #[doc(hidden)]
+    #[inline]
+    fn refs_as_slices<'a>(_keys: &'a [&'a Self]) -> Option<&'a [&'a [u8]]> {
+        None
+    }
 }
 
 /// A key as a hash function sees it.
@@ -197,6 +214,11 @@ impl<K: Key + ?Sized> Key for &K {
     fn encode<R>(&self, with: impl FnOnce(Encoded<'_>) -> R) -> R {
         (**self).encode(with)
     }
+
+    #[inline(always)]
+    fn as_slices(keys: &[Self]) -> Option<&[&[u8]]> {
+        K::refs_as_slices(keys)
+    }
 }
 
 impl Key for u64 {
@@ -209,6 +231,20 @@ impl Key for u64 {
 
     #[inline(always)]
     fn as_words(keys: &[Self]) -> Option<&[u64]> {
+        Some(keys)
+    }
+}
+
+impl Key for [u8] {
+    const TYPE: KeyType = KeyType::Bytes;
+
+    #[inline(always)]
+    fn encode<R>(&self, with: impl FnOnce(Encoded<'_>) -> R) -> R {
+        with(Encoded::Bytes(self))
+    }
+
+    #[inline(always)]
+    fn refs_as_slices<'a>(keys: &'a [&'a Self]) -> Option<&'a [&'a [u8]]> {
         Some(keys)
     }
 }
@@ -257,7 +293,6 @@ byte_keys! {
     Text: for Box<str>;
     Text: for std::sync::Arc<str>;
     Text: for std::borrow::Cow<'_, str>;
-    Bytes: for [u8];
     Bytes: for Vec<u8>;
     Bytes: for Box<[u8]>;
     Bytes: [const N: usize] for [u8; N];

@@ -6,19 +6,59 @@ use crate::kernel::mix::{GOLDEN, mix};
 use crate::scratch::Scratch;
 use crate::{Config, Encoded, Error, Info, Key, KeyType, SimdLevel, Spelling};
 
+/// What a key is hashed to: a `u64`, or `[u64; 2]` from one 128-bit hash.
+pub trait Digest: Copy + Send + Sync + 'static {
+    /// The digest of `key`.
+    fn of<H: HashFunction>(keying: &Keying<H>, key: &impl Key) -> Self;
+
+    /// The digests of a chunk of keys.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn of_each<'a, H: HashFunction, K: Key>(
+        keying: &Keying<H>,
+        keys: &'a [K],
+        room: Scratch<'a, Self>,
+    ) -> &'a [Self] {
+        room.map(keys, |key| Self::of(keying, key))
+    }
+}
+
+impl Digest for u64 {
+    #[inline(always)]
+    fn of<H: HashFunction>(keying: &Keying<H>, key: &impl Key) -> Self {
+        keying.digest(key)
+    }
+
+    #[inline(always)]
+    fn of_each<'a, H: HashFunction, K: Key>(
+        keying: &Keying<H>,
+        keys: &'a [K],
+        room: Scratch<'a, Self>,
+    ) -> &'a [Self] {
+        keying.digests(keys, room)
+    }
+}
+
+impl Digest for [u64; 2] {
+    #[inline(always)]
+    fn of<H: HashFunction>(keying: &Keying<H>, key: &impl Key) -> Self {
+        keying.wide_digest(key)
+    }
+}
+
 /// How a filter turns keys into digests, and the key types that it has seen.
 #[derive(Clone, Copy, Debug)]
 pub struct Keying<H> {
-    pub hash: H,
-    pub seed: u64,
-    pub simd: SimdLevel,
+    pub(crate) hash: H,
+    pub(crate) seed: u64,
+    pub(crate) simd: SimdLevel,
     /// The codes of [`KeyType`], ORed.
-    pub seen: u8,
-    pub spelling: Spelling,
+    pub(crate) seen: u8,
+    pub(crate) spelling: Spelling,
 }
 
 impl<H: HashFunction> Keying<H> {
-    pub fn new(config: &Config<H>) -> Self {
+    pub(crate) fn new(config: &Config<H>) -> Self {
         Self {
             hash: config.hash,
             seed: config.seed,
@@ -30,7 +70,7 @@ impl<H: HashFunction> Keying<H> {
 
     /// Records that a key of type `K` goes in.
     #[inline(always)]
-    pub fn note<K: Key>(&mut self, _key: &K) {
+    pub(crate) fn note<K: Key>(&mut self, _key: &K) {
         // The test keeps successive inserts from queuing on one read-modify-write.
         if self.seen & K::TYPE as u8 != K::TYPE as u8 {
             self.seen |= K::TYPE as u8;
@@ -38,33 +78,31 @@ impl<H: HashFunction> Keying<H> {
     }
 
     #[inline(always)]
-    pub fn note_batch<K: Key>(&mut self, keys: &[K]) {
+    pub(crate) fn note_batch<K: Key>(&mut self, keys: &[K]) {
         if let Some(key) = keys.first() {
             self.note(key);
         }
     }
 
-    pub fn key_type(&self) -> KeyType {
+    pub(crate) fn key_type(&self) -> KeyType {
         KeyType::covering(self.seen)
     }
 
     /// The facts of a filter keyed this way, with no table.
-    pub fn info(&self, variant: &'static str, capacity: u64, count: u64) -> Info {
+    pub(crate) fn info(&self, variant: &'static str, capacity: u64, count: u64) -> Info {
         Info {
-            variant,
             hash: self.hash.name(),
             seed: self.seed,
             key_type: self.key_type(),
             spelling: self.spelling,
             capacity,
             count,
-            bits: 0,
-            k: None,
-            bytes: 0,
             simd: self.simd,
+            ..Info::new(variant, 0)
         }
     }
 
+    /// The 64-bit hash of `key`.
     #[inline(always)]
     pub fn digest(&self, key: &impl Key) -> u64 {
         key.encode(
@@ -74,7 +112,7 @@ impl<H: HashFunction> Keying<H> {
     }
 
     #[inline(always)]
-    pub fn digest_encoded(&self, key: Encoded<'_>) -> u64 {
+    pub(crate) fn digest_encoded(&self, key: Encoded<'_>) -> u64 {
         match key {
             Encoded::Int(int) => self.hash.hash_int(int, self.seed),
             Encoded::Bytes(bytes) => self.hash.hash(bytes, self.seed),
@@ -84,14 +122,20 @@ impl<H: HashFunction> Keying<H> {
 
     /// The digests of a chunk of keys.
     #[inline(always)]
-    pub fn digests<'a, K: Key>(&self, keys: &'a [K], room: Scratch<'a, u64>) -> &'a [u64] {
+    pub(crate) fn digests<'a, K: Key>(&self, keys: &'a [K], room: Scratch<'a, u64>) -> &'a [u64] {
         match K::as_words(keys) {
             Some(digests) if K::TYPE == KeyType::Prehashed => digests,
             Some(ints) => self.hash.hash_ints(self.simd, ints, self.seed, room),
-            None if K::TYPE == KeyType::Integer => {
-                crate::simd::dispatch!(self.simd, _ => room.map(keys, #[inline(always)] |key| self.digest(key)))
-            }
-            None => room.map(keys, |key| self.digest(key)),
+            None if K::TYPE == KeyType::Integer => room.map_in_lanes(
+                self.simd,
+                keys,
+                #[inline(always)]
+                |key| self.digest(key),
+            ),
+            None => match K::as_slices(keys) {
+                Some(slices) => self.hash.hash_slices(slices, self.seed, room),
+                None => room.map(keys, |key| self.digest(key)),
+            },
         }
     }
 
@@ -124,7 +168,7 @@ impl<H: HashFunction> Keying<H> {
     }
 
     /// The keying of a merge with `other`. Fails unless a key has the same digest under both.
-    pub fn merged(self, other: &Self) -> Result<Self, Error> {
+    pub(crate) fn merged(self, other: &Self) -> Result<Self, Error> {
         require_same("hash", self.hash.name(), other.hash.name())?;
         require_same("seed", self.seed, other.seed)?;
         if self.seen == 0 || other.seen == 0 {

@@ -31,41 +31,45 @@
 //! The `serde` feature serialises a filter as its saved bytes, and `rayon` adds a parallel insert.
 #![warn(missing_docs)]
 
+#[cfg(feature = "any")]
+pub mod any;
 mod builder;
 mod concurrent;
 mod config;
 mod error;
 mod exact;
+#[cfg(feature = "foreign")]
 pub mod foreign;
 pub mod hash;
 mod kernel;
 mod key;
 mod keying;
-mod keys;
-mod layout;
+pub mod layout;
 mod model;
+#[cfg(feature = "any")]
 pub mod names;
+pub mod options;
 mod saved;
-mod scalable;
 mod scratch;
 mod simd;
 mod table;
 mod table_filter;
 mod traits;
 
+#[cfg(feature = "any")]
+pub use any::{AnyFilter, Keys};
 pub use builder::{BuildOnce, Builder, Collect};
 pub use concurrent::{Concurrent, IntoConcurrent, SharedFilter};
 pub use config::{Config, MAX_BITS, MAX_CAPACITY, MAX_K, Plan, Size};
 pub use error::{Error, Full};
 pub use exact::{ExactOptions, ExactSet};
 pub use key::{ByHash, Encoded, Key, KeyType, Prehashed, Spelling};
-pub use keys::Keys;
 pub use layout::blocked::BlockedOptions;
 pub use layout::classic::{ClassicOptions, IndexScheme};
 pub use layout::cuckoo::CuckooOptions;
 pub use layout::rotating::RotatingOptions;
+pub use layout::scalable::ScalableOptions;
 pub use saved::{FORMAT_VERSION, Header, Save, View};
-pub use scalable::{ScalableBloom, ScalableOptions};
 pub use simd::SimdLevel;
 pub use table_filter::TableFilter;
 pub use traits::{Build, Filter, Info, Insert, Inserted, Merge, Remove, TryInsert, Usage};
@@ -76,19 +80,19 @@ use hash::Xxh3;
 ///
 /// It is the smallest Bloom layout, at 9.6 bits a key for 1%. An insert touches k cache lines,
 /// and a lookup of an absent key about two.
-pub type ClassicBloom<H = Xxh3> = TableFilter<layout::classic::Classic, H>;
+pub type ClassicBloom<H = Xxh3> = TableFilter<layout::Classic, H>;
 
 /// A Bloom filter with all of a key's bits in one cache line.
 ///
 /// Lines fill unevenly, so it needs 9.9 bits a key for 1%, and falls further behind
 /// [`ClassicBloom`] as the rate falls: 15% more memory at 0.01%.
-pub type BlockedBloom<H = Xxh3> = TableFilter<layout::blocked::Blocked, H>;
+pub type BlockedBloom<H = Xxh3> = TableFilter<layout::Blocked, H>;
 
 /// Parquet's layout: one bit in each of a block's eight 32-bit words.
 ///
 /// It is the fastest variant, and needs 10.5 bits a key for 1%. With k fixed at 8 it wastes memory
 /// far from that rate: 41 bits a key for 0.001%.
-pub type SplitBlockBloom<H = Xxh3> = TableFilter<layout::split_block::SplitBlock, H>;
+pub type SplitBlockBloom<H = Xxh3> = TableFilter<layout::SplitBlock, H>;
 
 /// A classic Bloom filter with 4-bit counters, for removal at four times the memory.
 ///
@@ -103,11 +107,11 @@ pub type SplitBlockBloom<H = Xxh3> = TableFilter<layout::split_block::SplitBlock
 /// assert!(!sessions.contains(42));
 /// # Ok::<(), bloomlab::Error>(())
 /// ```
-pub type CountingBloom<H = Xxh3> = TableFilter<layout::counting::Counting, H>;
+pub type CountingBloom<H = Xxh3> = TableFilter<layout::Counting, H>;
 
 /// A [`CountingBloom`] with all of a key's counters in one cache line: one memory access instead
 /// of seven at 1%, for 13% more memory.
-pub type CountingBlockedBloom<H = Xxh3> = TableFilter<layout::counting_blocked::CountingBlocked, H>;
+pub type CountingBlockedBloom<H = Xxh3> = TableFilter<layout::CountingBlocked, H>;
 
 /// A cuckoo filter: removal at about the memory of a Bloom filter.
 ///
@@ -122,7 +126,14 @@ pub type CountingBlockedBloom<H = Xxh3> = TableFilter<layout::counting_blocked::
 /// assert!(cached.remove("page/1"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub type Cuckoo<H = Xxh3> = TableFilter<layout::cuckoo::Cuckoo, H>;
+pub type Cuckoo<H = Xxh3> = TableFilter<layout::Cuckoo, H>;
+
+/// A filter for when the number of keys is unknown. It adds layers as they come, and its rate
+/// holds for all of them together. A key is hashed once, and then probes one line of each layer.
+///
+/// It stops growing only if a new layer cannot be allocated, or if that layer's rate is beyond a
+/// 64-bit hash: at 1% with the default options, that is past a trillion keys.
+pub type ScalableBloom<H = Xxh3> = TableFilter<layout::Scalable, H>;
 
 /// A ring of Bloom filters that keeps a key for at least a window, and then forgets it.
 ///
@@ -143,7 +154,7 @@ pub type Cuckoo<H = Xxh3> = TableFilter<layout::cuckoo::Cuckoo, H>;
 /// assert!(!today.contains("order-1"));
 /// # Ok::<(), bloomlab::Error>(())
 /// ```
-pub type RotatingBloom<H = Xxh3> = TableFilter<layout::rotating::Rotating, H>;
+pub type RotatingBloom<H = Xxh3> = TableFilter<layout::Rotating, H>;
 
 /// A binary fuse filter: built once, with a rate that is a power of two, in 13% more than the
 /// least possible memory from a million keys up.
@@ -155,15 +166,19 @@ pub type RotatingBloom<H = Xxh3> = TableFilter<layout::rotating::Rotating, H>;
 /// assert!(banned.contains("letmein"));
 /// # Ok::<(), bloomlab::Error>(())
 /// ```
-pub type BinaryFuse<H = Xxh3> = TableFilter<layout::fuse::Fuse, H>;
+pub type BinaryFuse<H = Xxh3> = TableFilter<layout::Fuse, H>;
 
 /// A Ribbon filter: built once, with a rate that is a power of two, in the least memory of all:
 /// 6% above the bound at ten million keys. It builds and answers more slowly than [`BinaryFuse`].
-pub type Ribbon<H = Xxh3> = TableFilter<layout::ribbon::Ribbon, H>;
+pub type Ribbon<H = Xxh3> = TableFilter<layout::Ribbon, H>;
 
 /// The filters, their traits and their settings.
 pub mod prelude {
-    pub use crate::hash::{AHash, HashFunction, Murmur3, SipHash, WyHash, Xxh3};
+    #[cfg(feature = "any")]
+    pub use crate::AnyFilter;
+    #[cfg(feature = "hashes")]
+    pub use crate::hash::{AHash, Murmur3, SipHash, WyHash};
+    pub use crate::hash::{HashFunction, Xxh3};
     pub use crate::{
         BinaryFuse, BlockedBloom, BlockedOptions, Build, BuildOnce, ByHash, ClassicBloom,
         ClassicOptions, Collect, Config, CountingBlockedBloom, CountingBloom, Cuckoo,

@@ -4,6 +4,11 @@
 
 use std::mem::MaybeUninit;
 
+use fearless_simd::Simd;
+
+use crate::SimdLevel;
+use crate::simd::dispatch;
+
 /// Room for `N` values on the stack, aligned so that no vector crosses a cache line.
 #[repr(align(64))]
 pub struct Buffer<T, const N: usize>([MaybeUninit<T>; N]);
@@ -35,6 +40,18 @@ impl<'a, T: Copy> Scratch<'a, T> {
         unsafe { room.assume_init_mut() }
     }
 
+    /// All of `values`.
+    #[inline(always)]
+    pub fn collect(self, values: impl Iterator<Item = T>) -> &'a mut [T] {
+        let mut len = 0;
+        values.for_each(|value| {
+            self.0[len].write(value);
+            len += 1;
+        });
+        // SAFETY: the first `len` elements were just written.
+        unsafe { self.0[..len].assume_init_mut() }
+    }
+
     /// `values`, then `padding` up to `len`.
     #[inline(always)]
     pub fn padded_copy(self, values: &[T], len: usize, padding: T) -> &'a mut [T] {
@@ -55,6 +72,17 @@ impl<'a, T: Copy> Scratch<'a, T> {
         }
         // SAFETY: `room` is as long as `inputs`, so the loop wrote every element.
         unsafe { room.assume_init_mut() }
+    }
+
+    /// [`map`](Self::map), compiled for `level`, so that straight-line code is vectorised.
+    #[inline(always)]
+    pub fn map_in_lanes<A>(
+        self,
+        level: SimdLevel,
+        inputs: &[A],
+        value: impl FnMut(&A) -> T,
+    ) -> &'a mut [T] {
+        dispatch!(level, simd => simd.vectorize(#[inline(always)] || self.map(inputs, value)))
     }
 
     /// `value` of each pair of inputs.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd};
 
 /// The instructions that a filter's kernels use. Every level writes the same bits.
 ///
@@ -82,84 +82,38 @@ impl fmt::Display for SimdLevel {
     }
 }
 
-/// Compiles `$body` once for each level and runs the one for `$level`.
-///
-/// `$simd` is `Some(token)`, or `None` at the scalar level. Kernels are `#[inline(always)]`, so a
-/// match on it costs nothing, and their plain loops are vectorised for the level too.
+/// `simd`, unless it is the scalar level, for which a kernel keeps a plain loop.
+#[inline(always)]
+pub fn vectors<S: Simd>(simd: S) -> Option<S> {
+    (!simd.level().is_fallback()).then_some(simd)
+}
+
+/// Evaluates `$call` with `$simd` the token of `$level`. It should call a `#[simd]` function,
+/// which is compiled for that level's instructions and takes its arguments in registers.
 macro_rules! dispatch {
-    ($level:expr, $simd:pat => $body:expr) => {
+    ($level:expr, $simd:ident => $call:expr) => {
         match $level.0 {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Isa::Avx512(token) => $crate::simd::dispatch!(@on token, $simd => $body),
+            $crate::simd::Isa::Avx512($simd) => $call,
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Isa::Avx2(token) => $crate::simd::dispatch!(@on token, $simd => $body),
+            $crate::simd::Isa::Avx2($simd) => $call,
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            $crate::simd::Isa::Neon(token) => $crate::simd::dispatch!(@on token, $simd => $body),
-            $crate::simd::Isa::Scalar => $crate::simd::out_of_line(
-                #[inline(always)]
-                || {
-                    let $simd = None::<fearless_simd::Fallback>;
-                    $body
-                },
-            ),
+            $crate::simd::Isa::Neon($simd) => $call,
+            $crate::simd::Isa::Scalar => {
+                let $simd = fearless_simd::Fallback::new();
+                $crate::simd::out_of_line(
+                    $simd,
+                    #[inline(always)]
+                    move || $call,
+                )
+            }
         }
-    };
-    (@on $token:ident, $simd:pat => $body:expr) => {
-        fearless_simd::Simd::vectorize(
-            $token,
-            #[inline(always)]
-            || {
-                let $simd = Some($token);
-                $body
-            },
-        )
     };
 }
 pub(crate) use dispatch;
 
-/// Keeps the scalar copy of a kernel from crowding the registers of the caller.
+/// Keeps a rare path from crowding the registers of the common one.
 #[inline(never)]
-pub(crate) fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
-    body()
+pub(crate) fn out_of_line<R>(simd: impl Simd, body: impl FnOnce() -> R) -> R {
+    simd.vectorize(body)
 }
-
-/// [`dispatch!`] for hot kernels: the body is a function of the named variables, which reach it in
-/// registers and are known not to alias. A closure's captures go through memory, which costs a
-/// one-key call a third of its time.
-macro_rules! call_kernel {
-    ($level:expr, |$simd:pat_param $(, $name:ident: $type:ty)*| -> $output:ty $body:block) => {
-        match $level.0 {
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Isa::Avx512(token) => {
-                $crate::simd::call_kernel!(@on token: Avx512, $simd, $output, $body $(, $name: $type)*)
-            }
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Isa::Avx2(token) => {
-                $crate::simd::call_kernel!(@on token: Avx2, $simd, $output, $body $(, $name: $type)*)
-            }
-            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            $crate::simd::Isa::Neon(token) => {
-                $crate::simd::call_kernel!(@on token: Neon, $simd, $output, $body $(, $name: $type)*)
-            }
-            $crate::simd::Isa::Scalar => {
-                #[inline(never)]
-                fn scalar($($name: $type),*) -> $output {
-                    let $simd = None::<fearless_simd::Fallback>;
-                    $body
-                }
-                scalar($($name),*)
-            }
-        }
-    };
-    (@on $token:ident: $isa:ident, $simd:pat_param, $output:ty, $body:block $(, $name:ident: $type:ty)*) => {{
-        fearless_simd::kernel!(
-            #[inline]
-            fn kernel(token: $isa $(, $name: $type)*) -> $output {
-                let $simd = Some(token);
-                $body
-            }
-        );
-        kernel($token $(, $name)*)
-    }};
-}
-pub(crate) use call_kernel;

@@ -44,6 +44,7 @@ impl Table {
         bytes.next_multiple_of(LINE as u64)
     }
 
+    /// At least `bytes` zeros.
     pub fn zeroed(bytes: u64) -> Result<Self, Error> {
         Self::allocate(bytes, HUGE_PAGE)
     }
@@ -75,9 +76,14 @@ impl Table {
         Ok(Self { bytes, owner })
     }
 
-    pub fn copy_of(bytes: &[u8]) -> Result<Self, Error> {
-        let mut table = Self::zeroed(bytes.len() as u64)?;
-        table[..bytes.len()].copy_from_slice(bytes);
+    pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self, Error> {
+        Self::starting_with(bytes, bytes.len() as u64)
+    }
+
+    /// A table of `bytes` bytes that starts with `start`.
+    pub(crate) fn starting_with(start: &[u8], bytes: u64) -> Result<Self, Error> {
+        let mut table = Self::zeroed(bytes.max(start.len() as u64))?;
+        table[..start.len()].copy_from_slice(start);
         Ok(table)
     }
 
@@ -86,7 +92,7 @@ impl Table {
     /// # Safety
     ///
     /// The table must be dropped before the borrow of `bytes` ends.
-    pub unsafe fn on_loan(bytes: &[u8]) -> Self {
+    pub(crate) unsafe fn on_loan(bytes: &[u8]) -> Self {
         Self {
             bytes: NonNull::from(bytes),
             owner: Owner::Lender,
@@ -96,6 +102,13 @@ impl Table {
     /// The table's little-endian words.
     pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
         bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes)
+    }
+
+    /// How many bits of `bytes` are set.
+    pub fn count_ones(bytes: &[u8]) -> u64 {
+        Self::words(bytes)
+            .map(|word| u64::from(word.count_ones()))
+            .sum()
     }
 
     #[inline(always)]

@@ -1,20 +1,23 @@
 //! A layout with its table and hashing: the filter that users hold.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::error::require_same;
 use crate::hash::{HashFunction, Xxh3};
-use crate::keying::Keying;
-use crate::layout::digests::{self, RemoveKernel};
-use crate::layout::{Combine, Layout, Lookup, NeverFull, Store};
+use crate::kernel::batch::{self, Digests};
+use crate::kernel::one_key;
+use crate::keying::{Digest, Keying};
+use crate::layout::{Inserts, Layout, Merges, NeverFull, Removes};
+use crate::scratch::Scratch;
 use crate::table::Table;
 use crate::{
     Build, Config, Error, Filter, Full, Info, Insert, Inserted, Key, Merge, Plan, Remove, Size,
     TryInsert, Usage,
 };
 
-/// A filter that is one table. Use it through its aliases, such as
-/// [`BlockedBloom`](crate::BlockedBloom).
+/// A [`Layout`] with its table and hashing. [`BlockedBloom`](crate::BlockedBloom) and the rest are
+/// its aliases.
 #[derive(Clone)]
 pub struct TableFilter<L, H = Xxh3> {
     pub(crate) layout: L,
@@ -25,7 +28,7 @@ pub struct TableFilter<L, H = Xxh3> {
     pub(crate) inserts: u64,
 }
 
-impl<L: Store> TableFilter<L> {
+impl<L: Inserts> TableFilter<L> {
     /// An empty filter whose false-positive rate is at most `rate` with `capacity` keys in.
     pub fn new(capacity: u64, rate: f64) -> Result<Self, Error> {
         Self::with_config(&Config::new(capacity, Size::Rate(rate)))
@@ -54,46 +57,105 @@ pub(crate) fn plan_of(layout: impl Layout) -> Plan {
     Plan::new(layout.bits(), layout.k(), bytes).with_formula(move |keys| layout.rate(keys))
 }
 
-impl<L: Store, H: HashFunction> Build for TableFilter<L, H> {
+/// A batch of keys, hashed a chunk at a time.
+struct Batch<'a, L, H, K> {
+    /// Set if a key has several digests.
+    layout: Option<L>,
+    keying: &'a Keying<H>,
+    keys: &'a [K],
+}
+
+impl<'a, L: Layout, H, K> Batch<'a, L, H, K> {
+    fn new(layout: &L, keying: &'a Keying<H>, keys: &'a [K]) -> Self {
+        let layout = (layout.digests_a_key() > 1).then(|| layout.clone());
+        Self {
+            layout,
+            keying,
+            keys,
+        }
+    }
+}
+
+impl<L: Layout, H: HashFunction, K: Key> Digests<L::Digest> for Batch<'_, L, H, K> {
+    fn keys(&self) -> usize {
+        self.keys.len()
+    }
+
+    fn of<'a>(&'a self, keys: Range<usize>, room: Scratch<'a, L::Digest>) -> &'a [L::Digest] {
+        let keys = &self.keys[keys];
+        match &self.layout {
+            Some(layout) if layout.digests_a_key() > 1 => {
+                room.collect(keys.iter().flat_map(|key| layout.digests(self.keying, key)))
+            }
+            _ => Digest::of_each(self.keying, keys, room),
+        }
+    }
+}
+
+impl<L: Inserts, H: HashFunction> Build for TableFilter<L, H> {
     type Hash = H;
     type Options = L::Options;
 
     fn plan(config: &Config<H>, options: &L::Options) -> Result<Plan, Error> {
-        L::sized(config.demand()?, options).map(plan_of)
+        L::plan(config.target()?, options)
     }
 
     fn with_options(config: &Config<H>, options: &L::Options) -> Result<Self, Error> {
-        let demand = config.demand()?;
-        Self::empty(L::sized(demand, options)?, Keying::new(config), demand.keys)
+        let target = config.target()?;
+        Self::empty(L::sized(target, options)?, Keying::new(config), target.keys)
     }
 }
 
-impl<L: Lookup, H: HashFunction> Filter for TableFilter<L, H> {
+impl<L: Layout, H: HashFunction> TableFilter<L, H> {
+    /// Whether `holds` does for each digest of a key that has several.
+    #[inline(never)]
+    fn all_digests(
+        layout: L,
+        keying: Keying<H>,
+        key: &impl Key,
+        holds: impl FnMut(L::Digest) -> bool,
+    ) -> bool {
+        layout.digests(&keying, key).all(holds)
+    }
+}
+
+impl<L: Layout, H: HashFunction> Filter for TableFilter<L, H> {
     #[inline(always)]
     fn contains(&self, key: impl Key) -> bool {
-        self.layout.contains(&self.keying, &self.table, &key)
+        let Self {
+            layout,
+            table,
+            keying,
+            ..
+        } = self;
+        if layout.digests_a_key() > 1 {
+            let holds = |digest| one_key::contains(keying.simd, layout, table, digest);
+            return Self::all_digests(layout.clone(), *keying, &key, holds);
+        }
+        one_key::contains(keying.simd, layout, table, Digest::of(keying, &key))
     }
 
     #[inline]
     fn contains_batch<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
-        self.layout
-            .contains_batch(&self.keying, &self.table, keys, answers);
+        let keys = Batch::new(&self.layout, &self.keying, keys);
+        batch::contains(self.keying.simd, &self.layout, &self.table, &keys, answers);
     }
 
     fn info(&self) -> Info {
+        let own = self.layout.own_count();
+        let capacity = own.and_then(|own| own.capacity).unwrap_or(self.capacity);
+        let count = own.map_or(self.inserts, |own| own.keys);
         Info {
             bits: self.layout.bits(),
             k: self.layout.k(),
             bytes: self.table.len() as u64,
-            ..self
-                .keying
-                .info(L::NAME, self.capacity, self.layout.held(self.inserts))
+            ..self.keying.info(L::NAME, capacity, count)
         }
     }
 
     fn predicted_fpr(&self) -> f64 {
-        self.layout.rate_after(self.inserts)
+        (self.layout.own_count()).map_or_else(|| self.layout.rate(self.inserts), |own| own.rate)
     }
 
     fn usage(&self) -> Usage {
@@ -101,10 +163,42 @@ impl<L: Lookup, H: HashFunction> Filter for TableFilter<L, H> {
     }
 }
 
-impl<L: Store, H: HashFunction> TryInsert for TableFilter<L, H> {
+impl<L: Inserts, H: HashFunction> TableFilter<L, H> {
+    /// Makes room after a refusal, if the layout can grow and there is memory for it.
+    #[inline]
+    fn grow(&mut self) -> Option<()> {
+        let layout = self.layout.grown()?;
+        self.table = Table::starting_with(&self.table, layout.table_bytes()).ok()?;
+        self.layout = layout;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn insert_digest(&mut self, digest: L::Digest) -> Result<Inserted, Full> {
+        loop {
+            match one_key::insert(self.keying.simd, &mut self.layout, &mut self.table, digest) {
+                Err(_) if self.grow().is_some() => std::hint::cold_path(),
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+impl<L: Inserts, H: HashFunction> TryInsert for TableFilter<L, H> {
     #[inline(always)]
     fn try_insert(&mut self, key: impl Key) -> Result<Inserted, Full> {
-        let inserted = self.layout.insert(&self.keying, &mut self.table, &key)?;
+        let inserted = if self.layout.digests_a_key() > 1 {
+            let mut was_present = true;
+            let is_in = Self::all_digests(self.layout.clone(), self.keying, &key, |digest| {
+                let outcome = self.insert_digest(digest);
+                was_present &= outcome == Ok(Inserted::MaybeSeen);
+                outcome.is_ok()
+            });
+            is_in.ok_or(Full { accepted: 0 })?;
+            Inserted::after(was_present)
+        } else {
+            self.insert_digest(Digest::of(&self.keying, &key))?
+        };
         self.keying.note(&key);
         self.inserts += 1;
         Ok(inserted)
@@ -112,40 +206,51 @@ impl<L: Store, H: HashFunction> TryInsert for TableFilter<L, H> {
 
     #[inline]
     fn try_insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Full> {
-        let accepted = self
-            .layout
-            .insert_batch(&self.keying, &mut self.table, keys);
+        let mut accepted = 0;
+        loop {
+            let rest = Batch::new(&self.layout, &self.keying, &keys[accepted..]);
+            accepted += batch::insert(self.keying.simd, &mut self.layout, &mut self.table, &rest);
+            if accepted == keys.len() || self.grow().is_none() {
+                break;
+            }
+        }
         self.keying.note_batch(&keys[..accepted]);
         self.inserts += accepted as u64;
         Full::unless_all(accepted, keys)
     }
 
     fn clear(&mut self) {
+        self.layout.clear();
+        // A layout that had grown gives its memory back.
+        let bytes = Table::size_for(self.layout.table_bytes()) as usize;
+        if bytes < self.table.len() {
+            self.table = Table::zeroed(bytes as u64).unwrap_or_else(|error| panic!("{error}"));
+        }
         self.table.fill(0);
-        self.layout.reset();
         self.inserts = 0;
     }
 }
 
 impl<L: NeverFull, H: HashFunction> Insert for TableFilter<L, H> {}
 
-impl<L: RemoveKernel, H: HashFunction> Remove for TableFilter<L, H> {
+impl<L: Removes, H: HashFunction> Remove for TableFilter<L, H> {
     #[inline]
     fn remove(&mut self, key: impl Key) -> bool {
-        let digest = self.keying.digest(&key);
-        let found = self.layout.take(self.keying.simd, &mut self.table, digest);
+        let digest = Digest::of(&self.keying, &key);
+        let found = one_key::remove(self.keying.simd, &self.layout, &mut self.table, digest);
         self.inserts = self.inserts.saturating_sub(found.into());
         found
     }
 
     fn remove_batch<K: Key>(&mut self, keys: &[K]) -> usize {
-        let found = digests::remove_batch(&self.layout, &self.keying, &mut self.table, keys);
+        let keys = Batch::new(&self.layout, &self.keying, keys);
+        let found = batch::remove(self.keying.simd, &self.layout, &mut self.table, &keys);
         self.inserts = self.inserts.saturating_sub(found as u64);
         found
     }
 }
 
-impl<L: Combine, H: HashFunction> TableFilter<L, H> {
+impl<L: Merges, H: HashFunction> TableFilter<L, H> {
     fn combine(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Result<(), Error> {
         let (ours, theirs) = (&self.layout, &other.layout);
         require_same("size in bits", ours.bits(), theirs.bits())?;
@@ -163,7 +268,7 @@ impl<L: Combine, H: HashFunction> TableFilter<L, H> {
     }
 }
 
-impl<L: Combine + Lookup, H: HashFunction> Merge for TableFilter<L, H> {
+impl<L: Merges, H: HashFunction> Merge for TableFilter<L, H> {
     fn union_with(&mut self, other: &Self) -> Result<(), Error> {
         self.combine(other, L::union)?;
         self.inserts = self
@@ -180,7 +285,7 @@ impl<L: Combine + Lookup, H: HashFunction> Merge for TableFilter<L, H> {
     }
 }
 
-impl<L: Lookup, H: HashFunction> fmt::Debug for TableFilter<L, H> {
+impl<L: Layout, H: HashFunction> fmt::Debug for TableFilter<L, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.info().fmt(f)
     }

@@ -60,6 +60,25 @@ pub struct Info {
     pub simd: SimdLevel,
 }
 
+impl Info {
+    /// The facts of a filter of `bytes` bytes, of which nothing else is known. Set the fields for more.
+    pub fn new(variant: &'static str, bytes: u64) -> Self {
+        Self {
+            variant,
+            hash: "unknown",
+            seed: 0,
+            key_type: KeyType::Unknown,
+            spelling: Spelling::Unrecorded,
+            capacity: 0,
+            count: 0,
+            bits: 8 * bytes,
+            k: None,
+            bytes,
+            simd: SimdLevel::SCALAR,
+        }
+    }
+}
+
 /// How full a filter is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -76,6 +95,19 @@ pub struct Usage {
     pub over_capacity: bool,
 }
 
+impl Usage {
+    /// The usage of a filter that knows its count.
+    pub fn counted(fill_ratio: f64, keys: u64, current_fpr: f64, capacity: u64) -> Self {
+        Self {
+            fill_ratio,
+            estimated_keys: keys as f64,
+            standard_error: 0.0,
+            current_fpr,
+            over_capacity: keys > capacity,
+        }
+    }
+}
+
 /// What a filter knew of a key before it went in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inserted {
@@ -86,8 +118,9 @@ pub enum Inserted {
 }
 
 impl Inserted {
+    /// What to tell of a key that was, or was not, found before it went in.
     #[inline(always)]
-    pub(crate) fn after(was_present: bool) -> Self {
+    pub fn after(was_present: bool) -> Self {
         if was_present {
             Self::MaybeSeen
         } else {

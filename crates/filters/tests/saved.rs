@@ -192,8 +192,8 @@ fn another_variant_hash_or_version_is_named() {
         message(BlockedBloom::from_bytes(&bytes).unwrap_err()),
         "the saved filter's hash is wyhash, not xxh3"
     );
-    bytes[8] = 2;
-    assert!(message(BlockedBloom::from_bytes(&bytes).unwrap_err()).contains("format version 2"));
+    bytes[8] = 3;
+    assert!(message(BlockedBloom::from_bytes(&bytes).unwrap_err()).contains("format version 3"));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 use std::time::Duration;
 
+use bloomlab::options::{OptionKind, OptionSpec, OptionValue};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde::{Serialize, Serializer};
 
@@ -386,3 +387,15 @@ macro_rules! read_from_text_and_specs {
 }
 
 read_from_text_and_specs!(Count, ByteSize, Rate, Share, Ratio, TimeSpan);
+
+/// Reads the value of a variant's option as it was typed. The variant checks its range.
+pub fn option_value(option: &OptionSpec, text: &str) -> anyhow::Result<OptionValue> {
+    Ok(match option.kind {
+        OptionKind::Count => text.parse::<Count>()?.0.into(),
+        OptionKind::Number => text.parse::<Ratio>()?.0.into(),
+        OptionKind::Duration => text.parse::<TimeSpan>()?.0.into(),
+        OptionKind::Choice(choices) => {
+            (*bloomlab::names::find(option.name, text, choices, |name| name)?).into()
+        }
+    })
+}

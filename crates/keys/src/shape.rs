@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use bloomlab::Prehashed;
+use bloomlab::layout::mix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
@@ -110,15 +111,8 @@ impl Permutation {
 
     fn at(self, index: u64) -> u64 {
         let rounds = self.round_keys.iter();
-        rounds.fold(index, |state, key| scramble(state ^ key))
+        rounds.fold(index, |state, key| mix(state ^ key))
     }
-}
-
-/// SplitMix64's finish. Each step can be undone, so no two inputs share an output.
-fn scramble(mut x: u64) -> u64 {
-    x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    x ^ (x >> 31)
 }
 
 fn write_decimal(number: u64, out: &mut Vec<u8>) {
@@ -130,7 +124,7 @@ fn write_uuid(unique: u64, out: &mut Vec<u8>) {
     let unique_bytes = unique.to_be_bytes();
     let mut uuid = [0; 16];
     uuid[..4].copy_from_slice(&unique_bytes[..4]);
-    uuid[4..12].copy_from_slice(&scramble(unique).to_be_bytes());
+    uuid[4..12].copy_from_slice(&mix(unique).to_be_bytes());
     uuid[12..].copy_from_slice(&unique_bytes[4..]);
     uuid[6] = 0x40 | (uuid[6] & 0x0f);
     uuid[8] = 0x80 | (uuid[8] & 0x3f);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use bloomlab::options::OptionValue;
 use serde::{Deserialize, Serialize};
 
 use crate::column::Interval;
@@ -53,6 +54,17 @@ impl From<f64> for Value {
 impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Empty, Into::into)
+    }
+}
+
+impl From<&OptionValue> for Value {
+    fn from(value: &OptionValue) -> Self {
+        match *value {
+            OptionValue::Count(count) => Self::Whole(count),
+            OptionValue::Number(number) => Self::Real(number),
+            OptionValue::Duration(duration) => Self::Real(duration.as_secs_f64()),
+            OptionValue::Choice(ref choice) => choice.as_str().into(),
+        }
     }
 }
 

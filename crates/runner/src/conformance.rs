@@ -346,7 +346,8 @@ impl<'a> Case<'a> {
         let mut found = vec![false; all.len()];
         self.variant
             .view(&shifted[1..], self.request.hash)?
-            .contains(all, &mut found);
+            .subject()
+            .contains(all, Call::Batch, &mut found);
         ensure!(found == expected, "the view answers otherwise");
         Ok(())
     }

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use bloomlab::{Error, Info, Plan, Size, Usage};
+use bloomlab::{Error, Plan, Size, View};
 use bloomlab_runner::conformance::check_request;
 use bloomlab_runner::registry::{
-    AnyHash, Call, Factory, Keys, Registry, Request, SavedView, SharedSubject, Subject, Variant,
+    AnyHash, Call, Factory, Keys, Registry, Request, SharedSubject, Subject, Variant,
 };
 
 use self::Fault::*;
@@ -39,7 +39,7 @@ enum Fault {
     CannotSave,
     LoadsEmpty,
     LoadedSavesMore,
-    ViewSaysYes,
+    ViewIsEmpty,
 }
 
 /// A sound variant, or one of its filters, with a fault added.
@@ -70,8 +70,16 @@ impl Factory for Broken<Variant> {
         Ok(loaded)
     }
 
-    fn view<'a>(&self, saved: &'a [u8], hash: AnyHash) -> Result<Box<dyn SavedView + 'a>, Error> {
-        Ok(Box::new(Broken(self.0, self.1.view(saved, hash)?)))
+    fn view<'a>(
+        &self,
+        saved: &'a [u8],
+        hash: AnyHash,
+    ) -> Result<View<'a, Box<dyn Subject>>, Error> {
+        let mut view = self.1.load(saved, hash)?;
+        if self.0 == ViewIsEmpty {
+            view.clear();
+        }
+        Ok(view.into())
     }
 }
 
@@ -167,27 +175,6 @@ impl SharedSubject for Broken<Box<dyn SharedSubject>> {
     }
 }
 
-impl SavedView for Broken<Box<dyn SavedView + '_>> {
-    fn contains(&self, keys: Keys, answers: &mut [bool]) {
-        match self.0 {
-            ViewSaysYes => answers.fill(true),
-            _ => self.1.contains(keys, answers),
-        }
-    }
-
-    fn info(&self) -> Info {
-        self.1.info()
-    }
-
-    fn usage(&self) -> Usage {
-        self.1.usage()
-    }
-
-    fn model_rate(&self) -> f64 {
-        self.1.model_rate()
-    }
-}
-
 /// What the suite says of the variant `name` with `fault`, or "conforms".
 fn verdict(name: &str, fault: Fault, saves: bool) -> String {
     let sound = Registry::builtin().variant(name).unwrap().clone();
@@ -229,7 +216,7 @@ const SEEN_IN_FILES: [(&str, Fault, &str); 7] = [
     ("blocked", CannotSave, "cannot be saved"),
     ("blocked", LoadsEmpty, "loaded filter answers"),
     ("blocked", LoadedSavesMore, "saves other bytes"),
-    ("blocked", ViewSaysYes, "the view answers"),
+    ("blocked", ViewIsEmpty, "the view answers"),
 ];
 
 fn check(cases: &[(&str, Fault, &str)], saves: bool) {

@@ -11,9 +11,10 @@ fn check_option(variant: &str, option: &str, values: impl IntoIterator<Item = im
     let spec = variant.option(option).unwrap();
     for value in values {
         let mut request = Request::new(5_000, Size::Rate(0.04));
-        request.options = request
-            .options
-            .with(spec.name, spec.parse(&value.to_string()).unwrap());
+        request.options = request.options.with(
+            spec.name,
+            bloomlab_keys::quantity::option_value(spec, &value.to_string()).unwrap(),
+        );
         check_request(variant, &request).unwrap();
     }
 }

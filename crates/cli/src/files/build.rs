@@ -76,10 +76,11 @@ impl Args {
                 rate,
             });
         }
-        let foreign = self.destination.format.foreign();
+        let format = self.destination.format;
         let variant = match variant {
             Some(variant) => variant,
-            None => registry.variant(foreign.map_or(DEFAULT_VARIANT, |format| format.name))?,
+            None if format.is_foreign() => registry.variant(format.name())?,
+            None => registry.variant(DEFAULT_VARIANT)?,
         };
         Ok(Blueprint::New(Design {
             variant,
@@ -110,7 +111,10 @@ impl Args {
                 let (name, value) = (setting.split_once('='))
                     .with_context(|| format!("write --option {setting} as NAME=VALUE"))?;
                 let option = variant.option(name)?;
-                Ok(options.with(option.name, option.parse(value)?))
+                Ok(options.with(
+                    option.name,
+                    bloomlab_keys::quantity::option_value(option, value)?,
+                ))
             })
     }
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use bloomlab_files::{Access, Format, Output, SizedFor, Source};
 use bloomlab_keys::quantity::{Count, Rate};
-use bloomlab_runner::registry::{ForeignFormat, Registry};
+use bloomlab_runner::registry::Registry;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -104,8 +104,7 @@ impl SourceArgs {
             });
         };
         ensure!(
-            self.format
-                .is_none_or(|format| format.name() == ForeignFormat::PARQUET.name),
+            self.format.is_none_or(|format| format == Format::Parquet),
             "--parquet-column reads a Parquet file; leave out --format"
         );
         Ok(Source::ParquetColumn { path, column })

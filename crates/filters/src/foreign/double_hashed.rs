@@ -4,21 +4,16 @@ use std::f64::consts::LN_2;
 use std::marker::PhantomData;
 
 use super::{Format, Sizing, not_valid};
-use crate::config::{Demand, Goal};
 use crate::error::require;
 use crate::hash::HashFunction;
-use crate::kernel::batch::CHUNK;
-use crate::kernel::rounds::{self, ByIndex, Probes};
-use crate::kernel::window;
-use crate::keying::Keying;
-use crate::layout::classic::{contains_chunk, count_set, insert_chunk, is_set, set_all};
-use crate::layout::grid::Grid;
-use crate::layout::{Combine, Layout, Lookup, NeverFull, SetsBits, Store};
+use crate::kernel::packed;
+use crate::kernel::rounds::{self, ByIndex};
+use crate::layout::scatter::Scatter;
+use crate::layout::{
+    Dimensions, Goal, Inserts, Layout, Params, SetsBits, Simd, Table, Target, Unit, sizing,
+};
 use crate::model::either;
-use crate::model::sizing::{self, Shape, Unit};
-use crate::saved::Params;
-use crate::scratch::Buffer;
-use crate::{Error, Full, Inserted, Key, MAX_K, Usage};
+use crate::{Error, Full, Inserted, MAX_K, Usage};
 
 const WORD_BITS: u64 = 64;
 /// The word count is stored as a Java `int`.
@@ -42,10 +37,10 @@ pub trait Dialect: Copy + Send + Sync + 'static {
     /// out of step, which undoes `1 - unbroken` of it unless m divides the jump.
     fn excess_share(unbroken: f64, m_is_power_of_two: bool) -> f64;
 
-    fn header(shape: Shape, seed: u64) -> Result<Vec<u8>, Error>;
+    fn header(dimensions: Dimensions, seed: u64) -> Result<Vec<u8>, Error>;
 
     /// The shape, in words and not yet checked, and the seed.
-    fn from_header(bytes: &mut &[u8]) -> Result<(Shape, u64), Error>;
+    fn from_header(bytes: &mut &[u8]) -> Result<(Dimensions, u64), Error>;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +51,7 @@ pub struct DoubleHashed<D> {
 }
 
 impl<D: Dialect> DoubleHashed<D> {
-    fn of(Shape { units, k }: Shape) -> Self {
+    fn of(Dimensions { units, k }: Dimensions) -> Self {
         Self {
             words: units,
             k,
@@ -64,8 +59,8 @@ impl<D: Dialect> DoubleHashed<D> {
         }
     }
 
-    fn checked(shape: Shape) -> Result<Self, Error> {
-        let (words, k) = (shape.units, shape.k);
+    fn checked(dimensions: Dimensions) -> Result<Self, Error> {
+        let (words, k) = (dimensions.units, dimensions.k);
         require(
             (1..=MAX_WORDS).contains(&words),
             "the size in words",
@@ -79,12 +74,12 @@ impl<D: Dialect> DoubleHashed<D> {
             k,
             &format!("from 1 to {}", probes.end()),
         )?;
-        Ok(Self::of(shape))
+        Ok(Self::of(dimensions))
     }
 
     /// The bits that a probe can reach.
-    fn grid(self) -> Grid {
-        Grid {
+    fn scatter(self) -> Scatter {
+        Scatter {
             cells: self.bits().min(1 << D::POSITION_BITS),
             k: self.k,
         }
@@ -94,7 +89,7 @@ impl<D: Dialect> DoubleHashed<D> {
     ///
     /// The modulo makes the low bits likelier than the rest, which tells once m nears the range.
     fn hit_chance(self, keys: u64) -> f64 {
-        let (range, cells) = (1u64 << D::POSITION_BITS, self.grid().cells);
+        let (range, cells) = (1u64 << D::POSITION_BITS, self.scatter().cells);
         let (rounds, likelier) = (range / cells, range % cells);
         let throws = keys as f64 * f64::from(self.k);
         let class = |count: u64, weight: u64| {
@@ -130,26 +125,8 @@ impl<D: Dialect> DoubleHashed<D> {
     }
 
     #[inline(always)]
-    fn positions<H: HashFunction>(
-        self,
-        keying: &Keying<H>,
-        key: &impl Key,
-    ) -> impl Iterator<Item = u64> {
-        let hashes = keying.wide_digest(key);
+    fn positions(self, hashes: [u64; 2]) -> impl Iterator<Item = u64> {
         (0..self.k).map(move |probe| self.bit(hashes, probe))
-    }
-
-    #[inline(always)]
-    fn with_probes<H: HashFunction, K: Key>(
-        self,
-        keying: &Keying<H>,
-        keys: &[K],
-        kernel: impl FnOnce(&dyn Probes, &[u64]),
-    ) {
-        let mut room = Buffer::<[u64; 2], CHUNK>::new();
-        let hashes = room.scratch().map(keys, |key| keying.wide_digest(key));
-        let probes = ByIndex(|key: usize, probe| self.bit(hashes[key], probe));
-        kernel(&probes, rounds::no_digests(keys.len()));
     }
 }
 
@@ -161,11 +138,13 @@ fn totient(order: i32) -> f64 {
 
 impl<D: Dialect> Layout for DoubleHashed<D> {
     const NAME: &'static str = D::NAME;
+    const STAGED: bool = true;
     type Options = Sizing;
+    type Digest = [u64; 2];
 
-    fn sized(demand: Demand, sizing: &Sizing) -> Result<Self, Error> {
-        let keys = demand.keys as f64;
-        let writer_bits = match (sizing, demand.goal) {
+    fn sized(target: Target, sizing: &Sizing) -> Result<Self, Error> {
+        let keys = target.keys as f64;
+        let writer_bits = match (sizing, target.goal) {
             (Sizing::Writer, Goal::Rate(rate)) => (-keys * rate.ln() / (LN_2 * LN_2)) as u64,
             (Sizing::Writer, Goal::Bits(bits)) => bits,
             (Sizing::Ours, _) => {
@@ -173,17 +152,17 @@ impl<D: Dialect> Layout for DoubleHashed<D> {
                     bits: WORD_BITS,
                     cells: WORD_BITS,
                 };
-                let rate = |shape| Self::of(shape).rate(demand.keys);
-                return Self::checked(sizing::shape(demand, word, rate)?);
+                let rate = |dimensions| Self::of(dimensions).rate(target.keys);
+                return Self::checked(sizing::dimensions(target, word, rate)?);
             }
         };
-        let best_k = match demand.goal {
+        let best_k = match target.goal {
             Goal::Rate(rate) if D::K_FROM_RATE => -rate.ln() / LN_2,
             _ => writer_bits as f64 / keys * LN_2,
         };
-        Self::checked(Shape {
+        Self::checked(Dimensions {
             units: writer_bits.div_ceil(WORD_BITS).max(1),
-            k: demand.k.unwrap_or((best_k.round() as u32).max(1)),
+            k: target.k.unwrap_or((best_k.round() as u32).max(1)),
         })
     }
 
@@ -192,7 +171,7 @@ impl<D: Dialect> Layout for DoubleHashed<D> {
     }
 
     fn table_bytes(&self) -> u64 {
-        self.bits() / 8 + window::SLACK
+        self.bits() / 8 + packed::SLACK
     }
 
     fn k(&self) -> Option<u32> {
@@ -201,17 +180,21 @@ impl<D: Dialect> Layout for DoubleHashed<D> {
 
     fn rate(&self, keys: u64) -> f64 {
         let fill = self.hit_chance(keys).min(1.0);
-        // The grid's formula is exact for small tables, and the other knows of uneven bits.
+        // The scatter's formula is exact for small tables, and the other knows of uneven bits.
         let mut independent = fill.powi(self.k as i32);
         if self.k <= MAX_K {
-            independent = independent.max(self.grid().rate(keys));
+            independent = independent.max(self.scatter().rate(keys));
         }
         either(independent, self.excess(keys as f64, fill).min(1.0))
     }
 
     fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
-        let grid = self.grid();
-        let mut usage = grid.usage(count_set(table).min(grid.cells), inserts, capacity);
+        let scatter = self.scatter();
+        let mut usage = scatter.usage(
+            Table::count_ones(table).min(scatter.cells),
+            inserts,
+            capacity,
+        );
         let excess = self.excess(usage.estimated_keys, usage.fill_ratio);
         usage.current_fpr = either(usage.current_fpr, excess.min(1.0));
         usage
@@ -224,7 +207,31 @@ impl<D: Dialect> Layout for DoubleHashed<D> {
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
         let units = params.take("word count", 1..=MAX_WORDS)?;
         let k = params.take("k", 1..=D::MAX_PROBES)?;
-        Ok(Self::of(Shape { units, k }))
+        Ok(Self::of(Dimensions { units, k }))
+    }
+
+    #[inline(always)]
+    fn lines(&self, digest: [u64; 2], mut visit: impl FnMut(u64)) {
+        self.positions(digest).for_each(|bit| visit(bit / 8));
+    }
+
+    #[inline(always)]
+    fn contains(&self, _: impl Simd, table: &[u8], digest: [u64; 2]) -> bool {
+        self.positions(digest)
+            .all(|bit| table[(bit / 8) as usize] >> (bit % 8) & 1 != 0)
+    }
+
+    #[inline(always)]
+    fn contains_chunk(
+        &self,
+        simd: impl Simd,
+        table: &[u8],
+        digests: &[[u64; 2]],
+        answers: &mut [bool],
+    ) {
+        let probes = ByIndex(|key: usize, probe| self.bit(digests[key], probe));
+        let keys = rounds::indices(digests.len());
+        rounds::contains::<false>(simd, table, self.k, 1, &probes, keys, answers);
     }
 }
 
@@ -234,7 +241,7 @@ impl<D: Dialect> Format for DoubleHashed<D> {
 
     fn header(&self, seed: u64) -> Result<Vec<u8>, Error> {
         D::header(
-            Shape {
+            Dimensions {
                 units: self.words,
                 k: self.k,
             },
@@ -243,9 +250,9 @@ impl<D: Dialect> Format for DoubleHashed<D> {
     }
 
     fn from_header(bytes: &mut &[u8]) -> Result<(Self, u64), Error> {
-        let (shape, seed) = D::from_header(bytes)?;
+        let (dimensions, seed) = D::from_header(bytes)?;
         Ok((
-            Self::checked(shape).map_err(|cause| not_valid(D::NAME, cause))?,
+            Self::checked(dimensions).map_err(|cause| not_valid(D::NAME, cause))?,
             seed,
         ))
     }
@@ -257,66 +264,29 @@ impl<D: Dialect> Format for DoubleHashed<D> {
     }
 }
 
-impl<D: Dialect> Lookup for DoubleHashed<D> {
-    #[inline]
-    fn contains<H: HashFunction>(&self, keying: &Keying<H>, table: &[u8], key: &impl Key) -> bool {
-        self.positions(keying, key).all(|bit| is_set(table, bit))
-    }
-
-    fn contains_batch<H: HashFunction, K: Key>(
-        &self,
-        keying: &Keying<H>,
-        table: &[u8],
-        keys: &[K],
-        answers: &mut [bool],
-    ) {
-        for (keys, answers) in keys.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            self.with_probes(keying, keys, |probes, digests| {
-                contains_chunk(keying.simd, table, self.k, probes, digests, answers);
-            });
-        }
-    }
-}
-
-impl<D: Dialect> Store for DoubleHashed<D> {
-    #[inline]
-    fn insert<H: HashFunction>(
+impl<D: Dialect> Inserts for DoubleHashed<D> {
+    #[inline(always)]
+    fn insert(
         &mut self,
-        keying: &Keying<H>,
+        _: impl Simd,
         table: &mut [u8],
-        key: &impl Key,
+        digest: [u64; 2],
     ) -> Result<Inserted, Full> {
-        Ok(set_all(table, self.positions(keying, key)))
+        Ok(self.set_masks(table, digest))
     }
 
-    fn insert_batch<H: HashFunction, K: Key>(
-        &mut self,
-        keying: &Keying<H>,
-        table: &mut [u8],
-        keys: &[K],
-    ) -> usize {
-        for keys in keys.chunks(CHUNK) {
-            self.with_probes(keying, keys, |probes, digests| {
-                insert_chunk(keying.simd, table, self.k, probes, digests);
-            });
-        }
-        keys.len()
+    #[inline(always)]
+    fn insert_chunk(&mut self, _: impl Simd, table: &mut [u8], digests: &[[u64; 2]]) -> usize {
+        let probes = ByIndex(|key: usize, probe| self.bit(digests[key], probe));
+        rounds::set_bits(table, self.k, &probes, rounds::indices(digests.len()));
+        digests.len()
     }
 }
-
-impl<D: Dialect> NeverFull for DoubleHashed<D> {}
-
-impl<D: Dialect> Combine for DoubleHashed<D> {}
 
 impl<D: Dialect> SetsBits for DoubleHashed<D> {
-    #[inline]
-    fn masks<H: HashFunction>(
-        &self,
-        keying: &Keying<H>,
-        key: &impl Key,
-        mut visit: impl FnMut(usize, u64),
-    ) {
-        for bit in self.positions(keying, key) {
+    #[inline(always)]
+    fn masks(&self, digest: [u64; 2], mut visit: impl FnMut(usize, u64)) {
+        for bit in self.positions(digest) {
             visit((bit / WORD_BITS) as usize, 1 << (bit % WORD_BITS));
         }
     }

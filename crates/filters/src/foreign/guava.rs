@@ -4,7 +4,7 @@ use super::double_hashed::Dialect;
 use super::{not_valid, require_no_seed, take};
 use crate::Error;
 use crate::hash::Murmur3;
-use crate::model::sizing::Shape;
+use crate::model::sizing::Dimensions;
 
 /// The ordinal of the strategy `MURMUR128_MITZ_64`.
 const STRATEGY: u8 = 1;
@@ -28,16 +28,16 @@ impl Dialect for Guava {
         if m_is_power_of_two { 1.0 } else { unbroken }
     }
 
-    fn header(shape: Shape, seed: u64) -> Result<Vec<u8>, Error> {
+    fn header(dimensions: Dimensions, seed: u64) -> Result<Vec<u8>, Error> {
         require_no_seed(seed)?;
         Ok([
-            &[STRATEGY, shape.k as u8][..],
-            &(shape.units as u32).to_be_bytes(),
+            &[STRATEGY, dimensions.k as u8][..],
+            &(dimensions.units as u32).to_be_bytes(),
         ]
         .concat())
     }
 
-    fn from_header(bytes: &mut &[u8]) -> Result<(Shape, u64), Error> {
+    fn from_header(bytes: &mut &[u8]) -> Result<(Dimensions, u64), Error> {
         let [strategy, k] = take(Self::NAME, bytes)?;
         if strategy != STRATEGY {
             let cause =
@@ -45,6 +45,6 @@ impl Dialect for Guava {
             return Err(not_valid(Self::NAME, cause));
         }
         let units = u32::from_be_bytes(take(Self::NAME, bytes)?).into();
-        Ok((Shape { units, k: k.into() }, 0))
+        Ok((Dimensions { units, k: k.into() }, 0))
     }
 }

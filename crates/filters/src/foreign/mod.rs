@@ -32,12 +32,13 @@ pub use self::spark::SparkMurmur3;
 use crate::error::require;
 use crate::hash::Murmur3;
 use crate::keying::Keying;
+use crate::options::{OptionSpec, OptionType, Options, Settings};
 use crate::saved::MAX_COUNT;
 use crate::{Build, Config, Error, MAX_CAPACITY, Size, TableFilter};
 
 /// Parquet's filter: [`SplitBlockBloom`](crate::SplitBlockBloom) with XXH64. It is exported as a
 /// file stores it, with its Thrift header.
-pub type ParquetBloom = TableFilter<parquet::Parquet, Xxh64>;
+pub type ParquetBloom = TableFilter<crate::layout::SplitBlock<parquet::Parquet>, Xxh64>;
 
 /// Guava's `BloomFilter`, with the strategy `MURMUR128_MITZ_64`.
 ///
@@ -63,6 +64,24 @@ pub enum Sizing {
     /// arrow-rs and pyarrow go on to halve a filter that its keys leave sparse. This keeps the size
     /// that they start with, so that filters of one capacity can be merged.
     Writer,
+}
+
+crate::choices!("bloomlab::foreign::Sizing", Sizing { "ours" => Ours, "writer" => Writer });
+
+impl Settings for Sizing {
+    const SPECS: &[OptionSpec] = &[OptionSpec {
+        name: "sizing",
+        help: "ours (the default) meets the rate; writer follows the other system's rule.",
+        kind: Self::KIND,
+    }];
+
+    fn read(options: &Options) -> Result<Self, Error> {
+        options.get("sizing").map(Option::unwrap_or_default)
+    }
+
+    fn source(&self) -> String {
+        OptionType::source(self)
+    }
 }
 
 /// A filter that another system reads and writes.
@@ -125,7 +144,7 @@ impl<L: Format> Foreign for TableFilter<L, L::Hash> {
         let capacity = capacity.unwrap_or(layout.plausible_capacity().min(MAX_CAPACITY));
         let config = Config::new(capacity, Size::Bits(layout.bits()));
         let config = config.hash(L::Hash::default()).seed(seed);
-        let mut filter = Self::empty(layout, Keying::new(&config), config.demand()?.keys)?;
+        let mut filter = Self::empty(layout, Keying::new(&config), config.target()?.keys)?;
         let table = &mut filter.table[..bytes.len()];
         table.copy_from_slice(bytes);
         to_stored_order::<L>(table);

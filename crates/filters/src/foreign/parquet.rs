@@ -1,15 +1,10 @@
 //! Parquet's filter: the split-block layout, XXH64 and a Thrift header.
 
 use super::{Format, Sizing, not_valid, require_no_seed, take};
-use crate::config::{Demand, Goal};
-use crate::error::require;
+use crate::Error;
 use crate::hash::HashFunction;
-use crate::keying::Keying;
-use crate::layout::digests::{LookupKernel, StoreKernel};
-use crate::layout::split_block::SplitBlock;
-use crate::layout::{Combine, Layout, NeverFull, SetsBits};
-use crate::saved::Params;
-use crate::{Error, Full, Inserted, Key, SimdLevel, Usage};
+use crate::layout::split_block::Flavour;
+use crate::layout::{Goal, Layout, SplitBlock, Target};
 
 const BLOCK_BYTES: u64 = 32;
 /// Writers stop growing a filter at 128 MiB.
@@ -36,9 +31,9 @@ impl HashFunction for Xxh64 {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Parquet(SplitBlock);
+pub struct Parquet;
 
-impl Format for Parquet {
+impl Format for SplitBlock<Parquet> {
     type Hash = Xxh64;
     const BIG_ENDIAN: bool = false;
 
@@ -75,7 +70,7 @@ impl Format for Parquet {
             return invalid("its length is not a whole number of blocks");
         }
         let blocks = zigzag / (2 * BLOCK_BYTES);
-        Ok((Self::storable(SplitBlock { blocks })?, 0))
+        Ok((Self::checked(blocks)?, 0))
     }
 
     fn plausible_capacity(&self) -> u64 {
@@ -83,98 +78,21 @@ impl Format for Parquet {
     }
 }
 
-impl Parquet {
-    fn storable(layout: SplitBlock) -> Result<Self, Error> {
-        let bytes = layout.blocks * BLOCK_BYTES;
-        let fits = i32::try_from(bytes).is_ok();
-        require(fits, "the size in bytes", bytes, "under 2 GiB for Parquet")?;
-        Ok(Self(layout))
-    }
-}
-
-impl Layout for Parquet {
+impl Flavour for Parquet {
     const NAME: &'static str = "parquet";
+    /// The header holds the length as an `i32`.
+    const MAX_BLOCKS: u64 = i32::MAX as u64 / BLOCK_BYTES;
     type Options = Sizing;
 
-    fn sized(demand: Demand, sizing: &Sizing) -> Result<Self, Error> {
-        let (Sizing::Writer, Goal::Rate(rate)) = (sizing, demand.goal) else {
-            return Self::storable(SplitBlock::sized(demand, &())?);
+    fn blocks(target: Target, sizing: &Sizing) -> Option<u64> {
+        let (Sizing::Writer, Goal::Rate(rate)) = (sizing, target.goal) else {
+            return None;
         };
-        let bits = -8.0 * demand.keys as f64 / (1.0 - rate.powf(0.125)).ln();
+        let bits = -8.0 * target.keys as f64 / (1.0 - rate.powf(0.125)).ln();
         // A rate too low for an f64 divides by zero, whose sign is lost.
         let bits = bits.abs() as u64;
         // arrow-rs rounds down to bytes first, so a few bits past a power of two do not double it.
         let bytes = (bits / 8).clamp(BLOCK_BYTES, WRITER_MAX_BYTES);
-        let blocks = bytes.next_power_of_two() / BLOCK_BYTES;
-        Ok(Self(SplitBlock { blocks }))
-    }
-
-    fn bits(&self) -> u64 {
-        self.0.bits()
-    }
-
-    fn k(&self) -> Option<u32> {
-        self.0.k()
-    }
-
-    fn rate(&self, keys: u64) -> f64 {
-        self.0.rate(keys)
-    }
-
-    fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
-        self.0.usage(table, inserts, capacity)
-    }
-
-    fn params(&self) -> Vec<u64> {
-        self.0.params()
-    }
-
-    fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
-        Self::storable(SplitBlock::from_params(params)?)
-    }
-}
-
-impl LookupKernel for Parquet {
-    #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        self.0.prefetch(table, digest);
-    }
-
-    #[inline(always)]
-    fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        self.0.probe(level, table, digest)
-    }
-
-    #[inline]
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        self.0.probe_chunk(level, table, digests, answers);
-    }
-}
-
-impl StoreKernel for Parquet {
-    #[inline(always)]
-    fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        self.0.add(level, table, digest)
-    }
-
-    #[inline]
-    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
-        self.0.add_chunk(level, table, digests)
-    }
-}
-
-impl NeverFull for Parquet {}
-
-impl Combine for Parquet {}
-
-impl SetsBits for Parquet {
-    #[inline(always)]
-    fn masks<H: HashFunction>(
-        &self,
-        keying: &Keying<H>,
-        key: &impl Key,
-        visit: impl FnMut(usize, u64),
-    ) {
-        self.0.masks(keying, key, visit);
+        Some(bytes.next_power_of_two() / BLOCK_BYTES)
     }
 }

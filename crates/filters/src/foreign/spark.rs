@@ -5,7 +5,7 @@ use super::{not_valid, require_no_seed, take};
 use crate::Error;
 use crate::error::require;
 use crate::hash::HashFunction;
-use crate::model::sizing::Shape;
+use crate::model::sizing::Dimensions;
 
 /// Spark sets no limit, and gives a roomy filter of few keys thousands. A damaged k must not
 /// make a lookup take seconds.
@@ -88,17 +88,17 @@ impl Dialect for V1 {
         }
     }
 
-    fn header(shape: Shape, seed: u64) -> Result<Vec<u8>, Error> {
+    fn header(dimensions: Dimensions, seed: u64) -> Result<Vec<u8>, Error> {
         require_no_seed(seed)?;
-        Ok([1, shape.k, shape.units as u32]
+        Ok([1, dimensions.k, dimensions.units as u32]
             .map(u32::to_be_bytes)
             .concat())
     }
 
-    fn from_header(bytes: &mut &[u8]) -> Result<(Shape, u64), Error> {
+    fn from_header(bytes: &mut &[u8]) -> Result<(Dimensions, u64), Error> {
         let [k, words] = fields_after_version(Self::NAME, 1, bytes)?;
         Ok((
-            Shape {
+            Dimensions {
                 units: words.into(),
                 k,
             },
@@ -127,22 +127,22 @@ impl Dialect for V2 {
         1.0
     }
 
-    fn header(shape: Shape, seed: u64) -> Result<Vec<u8>, Error> {
+    fn header(dimensions: Dimensions, seed: u64) -> Result<Vec<u8>, Error> {
         require(
             seed <= u32::MAX.into(),
             "the seed",
             seed,
             "under 2^32 for Spark",
         )?;
-        Ok([2, shape.k, seed as u32, shape.units as u32]
+        Ok([2, dimensions.k, seed as u32, dimensions.units as u32]
             .map(u32::to_be_bytes)
             .concat())
     }
 
-    fn from_header(bytes: &mut &[u8]) -> Result<(Shape, u64), Error> {
+    fn from_header(bytes: &mut &[u8]) -> Result<(Dimensions, u64), Error> {
         let [k, seed, words] = fields_after_version(Self::NAME, 2, bytes)?;
         Ok((
-            Shape {
+            Dimensions {
                 units: words.into(),
                 k,
             },

@@ -1,17 +1,21 @@
 //! A hash function chosen at run time.
 
 use std::fmt;
+use std::hint::cold_path;
 
-use super::{AHash, HashFunction, Murmur3, SipHash, WyHash, Xxh3};
+use super::{HashFunction, Xxh3};
 use crate::SimdLevel;
 use crate::scratch::Scratch;
 
-/// A hash function chosen at run time. It costs one indirect call a key, or one a chunk for a
-/// batch of `u64`s.
-#[derive(Clone, Copy)]
-pub struct AnyHash(&'static Functions);
+/// A hash function chosen at run time.
+///
+/// The default, xxh3, is inlined. Any other costs one indirect call a key, or one a chunk in a batch
+/// of `u64`s or byte slices.
+#[derive(Clone, Copy, Default)]
+pub struct AnyHash(Option<&'static Functions>);
 
 type HashInts = for<'a> fn(SimdLevel, &[u64], u64, Scratch<'a, u64>) -> &'a mut [u64];
+type HashSlices = for<'a> fn(&[&[u8]], u64, Scratch<'a, u64>) -> &'a mut [u64];
 
 struct Functions {
     name: fn() -> &'static str,
@@ -20,53 +24,77 @@ struct Functions {
     hash_int: fn(u64, u64) -> u64,
     hash_wide: fn(&[u8], u64) -> u128,
     hash_ints: HashInts,
+    hash_slices: HashSlices,
 }
 
 impl AnyHash {
     /// The hash functions of this crate, the default first.
-    pub const BUILTIN: [Self; 5] = [
-        Self::of::<Xxh3>(),
-        Self::of::<WyHash>(),
-        Self::of::<AHash>(),
-        Self::of::<Murmur3>(),
-        Self::of::<SipHash>(),
+    pub const BUILTIN: [Self; if cfg!(feature = "hashes") { 5 } else { 1 }] = [
+        Self(None),
+        #[cfg(feature = "hashes")]
+        Self::of::<super::WyHash>(),
+        #[cfg(feature = "hashes")]
+        Self::of::<super::AHash>(),
+        #[cfg(feature = "hashes")]
+        Self::of::<super::Murmur3>(),
+        #[cfg(feature = "hashes")]
+        Self::of::<super::SipHash>(),
     ];
 
     /// The function `H`.
     pub const fn of<H: HashFunction + Default>() -> Self {
-        Self(&Functions {
+        Self(Some(Functions::of::<H>()))
+    }
+
+    fn functions(self) -> &'static Functions {
+        self.0.unwrap_or(Functions::of::<Xxh3>())
+    }
+}
+
+impl Functions {
+    const fn of<H: HashFunction + Default>() -> &'static Self {
+        &Self {
             name: || H::default().name(),
             is_portable: || H::default().is_portable(),
             hash: |bytes, seed| H::default().hash(bytes, seed),
             hash_int: |key, seed| H::default().hash_int(key, seed),
             hash_wide: |bytes, seed| H::default().hash_wide(bytes, seed),
             hash_ints: |level, keys, seed, out| H::default().hash_ints(level, keys, seed, out),
-        })
+            hash_slices: |keys, seed, out| H::default().hash_slices(keys, seed, out),
+        }
     }
 }
 
 impl HashFunction for AnyHash {
     fn name(&self) -> &'static str {
-        (self.0.name)()
+        (self.functions().name)()
     }
 
     fn is_portable(&self) -> bool {
-        (self.0.is_portable)()
+        (self.functions().is_portable)()
     }
 
-    #[inline]
+    #[inline(always)]
     fn hash(&self, bytes: &[u8], seed: u64) -> u64 {
-        (self.0.hash)(bytes, seed)
+        let Some(functions) = self.0 else {
+            return Xxh3.hash(bytes, seed);
+        };
+        cold_path();
+        (functions.hash)(bytes, seed)
     }
 
-    #[inline]
+    #[inline(always)]
     fn hash_int(&self, key: u64, seed: u64) -> u64 {
-        (self.0.hash_int)(key, seed)
+        let Some(functions) = self.0 else {
+            return Xxh3.hash_int(key, seed);
+        };
+        cold_path();
+        (functions.hash_int)(key, seed)
     }
 
     #[inline]
     fn hash_wide(&self, bytes: &[u8], seed: u64) -> u128 {
-        (self.0.hash_wide)(bytes, seed)
+        (self.functions().hash_wide)(bytes, seed)
     }
 
     #[inline]
@@ -77,13 +105,17 @@ impl HashFunction for AnyHash {
         seed: u64,
         digests: Scratch<'a, u64>,
     ) -> &'a mut [u64] {
-        (self.0.hash_ints)(level, keys, seed, digests)
+        (self.functions().hash_ints)(level, keys, seed, digests)
     }
-}
 
-impl Default for AnyHash {
-    fn default() -> Self {
-        Self::of::<Xxh3>()
+    #[inline]
+    fn hash_slices<'a>(
+        &self,
+        keys: &[&[u8]],
+        seed: u64,
+        digests: Scratch<'a, u64>,
+    ) -> &'a mut [u64] {
+        (self.functions().hash_slices)(keys, seed, digests)
     }
 }
 

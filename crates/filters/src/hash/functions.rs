@@ -1,29 +1,9 @@
-//! The built-in hash functions.
+//! The hash functions beside the default.
 
 use std::hash::{BuildHasher, Hasher};
 
 use super::HashFunction;
 use crate::kernel::mix::{GOLDEN, mix};
-
-/// XXH3, the default: fast on integers and strings alike, and specified for every platform.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Xxh3;
-
-impl HashFunction for Xxh3 {
-    fn name(&self) -> &'static str {
-        "xxh3"
-    }
-
-    #[inline(always)]
-    fn hash(&self, bytes: &[u8], seed: u64) -> u64 {
-        xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed)
-    }
-
-    #[inline]
-    fn hash_wide(&self, bytes: &[u8], seed: u64) -> u128 {
-        xxhash_rust::xxh3::xxh3_128_with_seed(bytes, seed)
-    }
-}
 
 /// Version 1 of wyhash. The crate's later `final3` is several times slower without LTO.
 #[derive(Clone, Copy, Debug, Default)]

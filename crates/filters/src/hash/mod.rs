@@ -2,16 +2,17 @@
 
 mod any;
 mod digester;
+#[cfg(feature = "hashes")]
 mod functions;
 
 pub use any::AnyHash;
 pub use digester::Digester;
-pub use functions::{AHash, Murmur3, SipHash, WyHash, Xxh3};
+#[cfg(feature = "hashes")]
+pub use functions::{AHash, Murmur3, SipHash, WyHash};
 
 use crate::SimdLevel;
 use crate::kernel::mix::GOLDEN;
 use crate::scratch::Scratch;
-use crate::simd::dispatch;
 
 /// A seeded 64-bit hash. Only [`name`](Self::name) and [`hash`](Self::hash) need writing.
 pub trait HashFunction: Copy + Send + Sync + 'static {
@@ -49,6 +50,43 @@ pub trait HashFunction: Copy + Send + Sync + 'static {
         seed: u64,
         digests: Scratch<'a, u64>,
     ) -> &'a mut [u64] {
-        dispatch!(level, _ => digests.map(keys, #[inline(always)] move |&key| self.hash_int(key, seed)))
+        digests.map_in_lanes(
+            level,
+            keys,
+            #[inline(always)]
+            move |&key| self.hash_int(key, seed),
+        )
+    }
+
+    /// Hashes a chunk of strings.
+    #[doc(hidden)]
+    #[inline]
+    fn hash_slices<'a>(
+        &self,
+        keys: &[&[u8]],
+        seed: u64,
+        digests: Scratch<'a, u64>,
+    ) -> &'a mut [u64] {
+        digests.map(keys, |key| self.hash(key, seed))
+    }
+}
+
+/// XXH3, the default: fast on integers and strings alike, and specified for every platform.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Xxh3;
+
+impl HashFunction for Xxh3 {
+    fn name(&self) -> &'static str {
+        "xxh3"
+    }
+
+    #[inline(always)]
+    fn hash(&self, bytes: &[u8], seed: u64) -> u64 {
+        xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed)
+    }
+
+    #[inline]
+    fn hash_wide(&self, bytes: &[u8], seed: u64) -> u128 {
+        xxhash_rust::xxh3::xxh3_128_with_seed(bytes, seed)
     }
 }

@@ -1,17 +1,24 @@
-//! The batch loop: hash a chunk, prefetch for it, and hand an earlier chunk to the kernel.
+//! The batch loop: hash a chunk of keys, prefetch for it, and hand an earlier chunk to the kernel.
+//!
+//! Hashing comes in through a trait object, so the loop and the kernels are compiled once for each
+//! layout, and not again for each hash and key type.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
-use crate::hash::HashFunction;
-use crate::keying::Keying;
-use crate::scratch::Buffer;
-use crate::{Key, SimdLevel};
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use super::packed::prefetch;
+use crate::SimdLevel;
+use crate::layout::{Inserts, Layout, Removes, contains_each, insert_each};
+use crate::scratch::{Buffer, Scratch};
+use crate::simd::dispatch;
 
 /// The most digests that a kernel is given at once.
 pub const CHUNK: usize = 512;
 
 /// A shorter batch is quicker key by key than through a kernel that works in stages.
-pub const LEAST_STAGED: usize = 32;
+const LEAST_STAGED: usize = 32;
 
 /// Keys prefetched at a time. Each has a whole step of others' work in which to arrive.
 const STEP: usize = 64;
@@ -20,71 +27,194 @@ const STEP: usize = 64;
 const CACHED_BYTES: usize = 512 << 10;
 
 #[inline(always)]
-pub fn outgrows_cache(table: &[u8]) -> bool {
-    is_large(table.len())
+pub fn outgrows_cache<T>(table: &[T]) -> bool {
+    !is_cached(size_of_val(table))
 }
 
 #[inline(always)]
-pub fn is_large(table_bytes: usize) -> bool {
-    table_bytes > CACHED_BYTES
+pub fn is_cached(bytes: usize) -> bool {
+    bytes <= CACHED_BYTES
 }
 
-/// Whether inserting `keys` keys is quicker key by key than in stages. Without vectors, stages
-/// only add work, unless they have cache misses to overlap.
-#[inline(always)]
-pub fn inserts_by_key(level: SimdLevel, table: &[u8], keys: usize) -> bool {
-    keys < LEAST_STAGED || level == SimdLevel::SCALAR && !outgrows_cache(table)
+/// Gives the digests of a range of a batch's keys.
+pub trait Digests<D> {
+    fn keys(&self) -> usize;
+
+    fn of<'a>(&'a self, keys: Range<usize>, room: Scratch<'a, D>) -> &'a [D];
 }
 
-/// One pass over a batch of digests.
-pub trait Pass {
-    /// Whether [`prefetch`](Self::prefetch) is worth calling.
-    fn prefetches(&self) -> bool;
-
-    /// Starts loading what `digests` will touch.
-    fn prefetch(&self, digests: &[u64]);
-
-    /// Handles the digests of the keys at `range` of the batch, or stops the pass.
-    fn handle(&mut self, range: Range<usize>, digests: &[u64]) -> ControlFlow<()>;
+/// One call of a kernel.
+struct Step<'a, D> {
+    /// Where in the batch its keys are.
+    keys: Range<usize>,
+    digests: &'a [D],
+    /// The digests of the next step, to prefetch for.
+    upcoming: &'a [D],
+    /// Whether to call the one-key kernel for each, and not the chunk kernel.
+    by_key: bool,
 }
 
-#[inline(always)]
-pub fn run<H: HashFunction, K: Key>(keying: &Keying<H>, keys: &[K], pass: &mut impl Pass) {
-    if pass.prefetches() {
-        run_ahead(keying, keys, pass);
-        return;
-    }
-    let mut room = Buffer::<u64, CHUNK>::new();
-    for (index, chunk) in keys.chunks(CHUNK).enumerate() {
-        let start = index * CHUNK;
-        let digests = keying.digests(chunk, room.scratch());
-        if pass.handle(start..start + chunk.len(), digests).is_break() {
-            return;
+/// How a batch goes through a layout.
+#[derive(Clone, Copy)]
+struct Pass {
+    by_key: bool,
+    prefetches: bool,
+    digests_a_key: usize,
+}
+
+impl Pass {
+    fn new<L: Layout>(layout: &L, table: &[u8], prefers_by_key: bool) -> Self {
+        let digests_a_key = layout.digests_a_key();
+        let by_key = L::STAGED && prefers_by_key && digests_a_key == 1;
+        Self {
+            by_key,
+            prefetches: (!L::STAGED && digests_a_key == 1 || by_key) && outgrows_cache(table),
+            digests_a_key,
         }
     }
+
+    /// Calls `kernel`, which returns how many digests it handled, until it falls short. Returns how
+    /// many keys were handled.
+    #[inline(always)]
+    fn run<D: Copy>(
+        self,
+        source: &dyn Digests<D>,
+        mut kernel: impl FnMut(Step<D>) -> usize,
+    ) -> usize {
+        let (total, mut done) = (source.keys(), 0);
+        let mut step = |digests: &[D], upcoming: &[D], keys: usize| {
+            let handled = kernel(Step {
+                keys: done..done + keys,
+                digests,
+                upcoming,
+                by_key: self.by_key,
+            });
+            let is_whole = handled == digests.len();
+            done += if is_whole {
+                keys
+            } else {
+                handled / self.digests_a_key
+            };
+            is_whole && done < total
+        };
+        let span = |start: usize, keys: usize| start.min(total)..total.min(start + keys);
+        if !self.prefetches {
+            let mut room = Buffer::<D, CHUNK>::new();
+            let chunk = if self.digests_a_key == 1 {
+                CHUNK
+            } else {
+                CHUNK / self.digests_a_key
+            };
+            for keys in (0..).map(|index| span(index * chunk, chunk)) {
+                if !step(source.of(keys.clone(), room.scratch()), &[], keys.len()) {
+                    break;
+                }
+            }
+            return done;
+        }
+        // Two buffers alternate, so that memory is busy while the next keys are hashed.
+        let [mut even_room, mut odd_room] = [const { Buffer::<D, STEP>::new() }; 2];
+        let mut odd: &[D] = &[];
+        for start in (0..).step_by(2 * STEP) {
+            let even = source.of(span(start, STEP), even_room.scratch());
+            if !step(odd, even, odd.len()) {
+                break;
+            }
+            odd = source.of(span(start + STEP, STEP), odd_room.scratch());
+            if !step(even, odd, even.len()) {
+                break;
+            }
+        }
+        done
+    }
 }
 
-/// Alternates two buffers, so that memory is busy while the next keys are hashed.
-fn run_ahead<H: HashFunction, K: Key>(
-    keying: &Keying<H>,
-    keys: &[K],
-    pass: &mut impl Pass,
-) -> Option<()> {
-    let (mut even_room, mut odd_room) = (Buffer::<u64, STEP>::new(), Buffer::<u64, STEP>::new());
-    let mut steps = keys.chunks(STEP);
-    let mut done = 0;
-    let mut advance = |current: &[u64], next: &[u64]| {
-        pass.prefetch(next);
-        let range = done..done + current.len();
-        done = range.end;
-        let stopped = !current.is_empty() && pass.handle(range, current).is_break();
-        (!stopped && !next.is_empty()).then_some(())
-    };
-    let mut odd: &[u64] = &[];
-    loop {
-        let even = keying.digests(steps.next().unwrap_or(&[]), even_room.scratch());
-        advance(odd, even)?;
-        odd = keying.digests(steps.next().unwrap_or(&[]), odd_room.scratch());
-        advance(even, odd)?;
+#[inline(always)]
+fn prefetch_for<L: Layout>(layout: &L, table: &[u8], digests: &[L::Digest]) {
+    for &digest in digests {
+        layout.lines(digest, |offset| prefetch(table, offset));
     }
+}
+
+pub fn contains<L: Layout>(
+    level: SimdLevel,
+    layout: &L,
+    table: &[u8],
+    source: &dyn Digests<L::Digest>,
+    answers: &mut [bool],
+) {
+    #[simd]
+    fn kernel<L: Layout>(
+        simd: impl Simd,
+        layout: &L,
+        table: &[u8],
+        step: Step<L::Digest>,
+        answers: &mut [bool],
+    ) {
+        let answers = &mut answers[step.keys];
+        prefetch_for(layout, table, step.upcoming);
+        match L::STAGED && step.by_key {
+            true => contains_each(layout, simd, table, step.digests, answers),
+            false => layout.contains_chunk(simd, table, step.digests, answers),
+        }
+    }
+    Pass::new(layout, table, source.keys() < LEAST_STAGED).run(source, |step| {
+        let (handled, answers) = (step.digests.len(), &mut *answers);
+        dispatch!(level, simd => kernel(simd, layout, table, step, answers));
+        handled
+    });
+}
+
+/// Returns how many leading keys went in.
+pub fn insert<L: Inserts>(
+    level: SimdLevel,
+    layout: &mut L,
+    table: &mut [u8],
+    source: &dyn Digests<L::Digest>,
+) -> usize {
+    #[simd]
+    fn kernel<L: Inserts>(
+        simd: impl Simd,
+        layout: &mut L,
+        table: &mut [u8],
+        step: Step<L::Digest>,
+    ) -> usize {
+        prefetch_for(layout, table, step.upcoming);
+        match L::STAGED && step.by_key {
+            true => insert_each(layout, simd, table, step.digests),
+            false => layout.insert_chunk(simd, table, step.digests),
+        }
+    }
+    // Without vectors, stages only add work, unless they have cache misses to overlap.
+    let stages_idle = level == SimdLevel::SCALAR && !outgrows_cache(table);
+    Pass::new(layout, table, source.keys() < LEAST_STAGED || stages_idle).run(source, |step| {
+        let (layout, table) = (&mut *layout, &mut *table);
+        dispatch!(level, simd => kernel(simd, layout, table, step))
+    })
+}
+
+/// Returns how many keys were found.
+pub fn remove<L: Removes>(
+    level: SimdLevel,
+    layout: &L,
+    table: &mut [u8],
+    source: &dyn Digests<L::Digest>,
+) -> usize {
+    #[simd]
+    fn kernel<L: Removes>(
+        simd: impl Simd,
+        layout: &L,
+        table: &mut [u8],
+        step: Step<L::Digest>,
+    ) -> usize {
+        prefetch_for(layout, table, step.upcoming);
+        layout.remove_chunk(simd, table, step.digests)
+    }
+    let mut found = 0;
+    Pass::new(layout, table, source.keys() < LEAST_STAGED).run(source, |step| {
+        let (handled, table) = (step.digests.len(), &mut *table);
+        found += dispatch!(level, simd => kernel(simd, layout, table, step));
+        handled
+    });
+    found
 }

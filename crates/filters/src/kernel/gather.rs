@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::batch::outgrows_cache;
-use super::window::prefetch;
+use super::packed::prefetch;
 use crate::scratch::Scratch;
 
 /// Panics unless `bytes` bytes of the table start at the byte of each of `bits`.

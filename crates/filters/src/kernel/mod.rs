@@ -5,6 +5,7 @@ pub mod block;
 pub mod gather;
 pub mod mix;
 pub mod nibbles;
+pub mod one_key;
+pub mod packed;
 pub mod pairs;
 pub mod rounds;
-pub mod window;

@@ -8,75 +8,54 @@ use fearless_simd::{mask64x8, u64x8};
 
 use super::batch::CHUNK;
 use super::gather;
-use crate::SimdLevel;
 use crate::scratch::{Buffer, Scratch};
-use crate::simd::dispatch;
+use crate::simd::vectors;
 
 const LANES: usize = 8;
 
-/// Where each key of a chunk probes.
+/// Where each key of a chunk probes. A key is known by a word of the layout's choosing: its
+/// digest, or its index in the chunk.
 pub trait Probes {
-    /// The first bit of the cell for probe number `probe` of some keys. `keys` are their indices
-    /// in the chunk, and `digests` their digests.
-    fn bits<'a>(
-        &self,
-        probe: u32,
-        keys: &[u64],
-        digests: &[u64],
-        room: Scratch<'a, u64>,
-    ) -> &'a [u64];
+    /// The first bit of the cell for probe number `probe` of each of `keys`.
+    fn bits<'a>(&self, probe: u32, keys: &[u64], room: Scratch<'a, u64>) -> &'a [u64];
 }
 
 /// Probes given by a function of the key's index in the chunk and the probe's number.
 pub struct ByIndex<F>(pub F);
 
 impl<F: Fn(usize, u32) -> u64> Probes for ByIndex<F> {
-    fn bits<'a>(&self, probe: u32, keys: &[u64], _: &[u64], room: Scratch<'a, u64>) -> &'a [u64] {
-        room.map(keys, |&key| self.0(key as usize, probe))
+    #[inline(always)]
+    fn bits<'a>(&self, probe: u32, keys: &[u64], room: Scratch<'a, u64>) -> &'a [u64] {
+        room.map(
+            keys,
+            #[inline(always)]
+            |&key| self.0(key as usize, probe),
+        )
     }
 }
 
-/// Stands in for the digests of `keys` keys whose probes are [`ByIndex`].
-pub fn no_digests(keys: usize) -> &'static [u64] {
-    &[0; CHUNK][..keys]
-}
-
-/// What a key's cells must hold for it to be present.
-#[derive(Clone, Copy)]
-pub enum Test {
-    /// Each has some bit of this mask set.
-    EachNonZero(u64),
-    /// All have the same bit of this mask set.
-    CommonBit(u64),
-}
-
-/// Answers a chunk of lookups. `digests` is only passed on to `probes`.
-pub fn contains(
-    level: SimdLevel,
-    table: &[u8],
-    k: u32,
-    test: Test,
-    probes: &dyn Probes,
-    digests: &[u64],
-    answers: &mut [bool],
-) {
-    match test {
-        Test::EachNonZero(mask) => {
-            dispatch!(level, simd => sift::<_, false>(simd, table, k, mask, probes, digests, answers))
+/// The keys of a chunk whose probes are [`ByIndex`].
+pub fn indices(keys: usize) -> &'static [u64] {
+    static INDICES: [u64; CHUNK] = {
+        let (mut indices, mut index) = ([0; CHUNK], 0);
+        while index < CHUNK {
+            indices[index] = index as u64;
+            index += 1;
         }
-        Test::CommonBit(mask) => {
-            dispatch!(level, simd => sift::<_, true>(simd, table, k, mask, probes, digests, answers))
-        }
-    }
+        indices
+    };
+    &INDICES[..keys]
 }
 
+/// Answers a chunk of lookups. A key is present if each of its `k` cells has some bit of `mask`
+/// set or, with `COMMON`, if they all have the same one.
 #[inline(always)]
-fn sift<S: Simd, const COMMON: bool>(
-    simd: Option<S>,
+pub fn contains<const COMMON: bool>(
+    simd: impl Simd,
     table: &[u8],
     k: u32,
     mask: u64,
-    probes: &dyn Probes,
+    probes: &impl Probes,
     chunk: &[u64],
     answers: &mut [bool],
 ) {
@@ -84,8 +63,7 @@ fn sift<S: Simd, const COMMON: bool>(
     let [keys, digests, masks, bit_room, word_room] = &mut rooms;
     // Lanes past the survivors hold stale but valid keys, so whole vectors can be worked on.
     let padded = chunk.len().next_multiple_of(LANES);
-    let keys = keys.scratch().generate(padded, |key| key as u64);
-    keys[chunk.len()..].fill(0);
+    let keys = keys.scratch().padded_copy(indices(chunk.len()), padded, 0);
     let digests = digests.scratch().padded_copy(chunk, padded, 0);
     let masks = masks
         .scratch()
@@ -94,10 +72,10 @@ fn sift<S: Simd, const COMMON: bool>(
     let mut alive = chunk.len();
     for probe in 0..k {
         let lanes = alive.next_multiple_of(LANES);
-        let bits = probes.bits(probe, &keys[..lanes], &digests[..lanes], bit_room.scratch());
+        let bits = probes.bits(probe, &digests[..lanes], bit_room.scratch());
         let words = gather::words(table, bits, word_room.scratch());
         let mut kept = 0;
-        if let Some(simd) = simd {
+        if let Some(simd) = vectors(simd) {
             for at in (0..lanes).step_by(LANES) {
                 let load = |from: &[u64]| u64x8::from_slice(simd, &from[at..at + LANES]);
                 let wanted = if COMMON {
@@ -150,17 +128,28 @@ fn sift<S: Simd, const COMMON: bool>(
 pub fn update(
     table: &mut [u8],
     k: u32,
-    probes: &dyn Probes,
+    probes: &impl Probes,
     digests: &[u64],
     operand: impl Fn(u64) -> u64,
     update: impl Fn(&mut u8, u8),
 ) {
-    let [mut keys, mut bits, mut operands] = [const { Buffer::<u64, CHUNK>::new() }; 3];
-
-    let keys = keys.scratch().generate(digests.len(), |key| key as u64);
+    let [mut bits, mut operands] = [const { Buffer::<u64, CHUNK>::new() }; 2];
     for probe in 0..k {
-        let bits = probes.bits(probe, keys, digests, bits.scratch());
+        let bits = probes.bits(probe, digests, bits.scratch());
         let operands = operands.scratch().map(bits, |bit| operand(bit % 8));
         gather::update_bytes(table, bits, operands, &update);
     }
+}
+
+/// Sets the bit of each probe of a chunk.
+#[inline(always)]
+pub fn set_bits(table: &mut [u8], k: u32, probes: &impl Probes, digests: &[u64]) {
+    update(
+        table,
+        k,
+        probes,
+        digests,
+        |bit| 1 << bit,
+        |byte, mask| *byte |= mask,
+    );
 }

@@ -1,40 +1,35 @@
 //! The blocked Bloom filter: all of a key's bits in one block, a cache line by default.
+//!
+//! The digest's high bits pick the block, and its low bits the k positions in it. A call therefore
+//! touches one line, and works on all its positions at once in a vector.
 
 use fearless_simd::prelude::*;
 
-use super::digests::{LookupKernel, StoreKernel};
-use super::lines::{Cells, Lines};
-use super::{Combine, Layout, NeverFull, SetsBits, classic};
-use crate::config::Demand;
+use super::blocks::{BlockKernel, Blocks};
+use super::{Inserts, Layout, Params, SetsBits, Table, Target, vectors};
 use crate::error::require;
-use crate::hash::HashFunction;
-use crate::kernel::block;
-use crate::keying::Keying;
-use crate::saved::Params;
-use crate::simd::call_kernel;
+use crate::kernel::{block, packed};
+use crate::simd::out_of_line;
 use crate::table::LINE;
-use crate::{Error, Full, Inserted, Key, SimdLevel, Usage};
+use crate::{Error, Full, Inserted, Usage};
 
-/// The settings of a [`BlockedBloom`](crate::BlockedBloom).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BlockedOptions {
-    /// 64, 128, 256 or 512 (the default). Smaller blocks fill less evenly and need more memory.
-    pub block_bits: u32,
-}
-
-impl Default for BlockedOptions {
-    fn default() -> Self {
-        Self { block_bits: 512 }
+crate::options! {
+    /// The settings of a [`BlockedBloom`](crate::BlockedBloom).
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct BlockedOptions {
+        /// 64, 128, 256 or 512 (the default). Smaller blocks fill less evenly and need more memory.
+        pub block_bits: u32 = 512,
     }
 }
 
+/// The layout of a [`BlockedBloom`](crate::BlockedBloom).
 #[derive(Clone, Copy, Debug)]
-pub struct Blocked(Lines);
+pub struct Blocked(Blocks);
 
 /// Runs `$body` with `$bytes` the block size as a constant.
 macro_rules! with_block {
-    ($lines:expr, $bytes:ident => $body:expr) => {
-        match $lines.cells {
+    ($layout:expr, $bytes:ident => $body:expr) => {
+        match $layout.cells {
             512 => {
                 const $bytes: usize = 64;
                 $body
@@ -57,15 +52,17 @@ macro_rules! with_block {
 
 impl Layout for Blocked {
     const NAME: &'static str = "blocked";
+    const ONE_KEY_IN_VECTORS: bool = true;
     type Options = BlockedOptions;
+    type Digest = u64;
 
     fn sized(
-        demand: Demand,
+        target: Target,
         &BlockedOptions { block_bits }: &BlockedOptions,
     ) -> Result<Self, Error> {
         let valid = [64, 128, 256, 512].contains(&block_bits);
         require(valid, "block_bits", block_bits, "64, 128, 256 or 512")?;
-        Lines::sized(demand, block_bits, 1).map(Self)
+        Blocks::sized(target, block_bits, 1).map(Self)
     }
 
     fn bits(&self) -> u64 {
@@ -82,7 +79,7 @@ impl Layout for Blocked {
 
     fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
         let blocks = table.chunks_exact(self.0.cells as usize / 8);
-        let set = blocks.map(|block| classic::count_set(block) as u32);
+        let set = blocks.map(|block| Table::count_ones(block) as u32);
         self.0.usage(set, inserts, capacity)
     }
 
@@ -91,171 +88,112 @@ impl Layout for Blocked {
     }
 
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
-        Lines::from_params(params, 6..=9).map(Self)
+        Blocks::from_params(params, 6..=9).map(Self)
+    }
+
+    #[inline(always)]
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        visit(self.0.block(digest) as u64 * u64::from(self.0.cells / 8));
+    }
+
+    #[inline(always)]
+    fn contains(&self, simd: impl Simd, table: &[u8], digest: u64) -> bool {
+        let layout = &self.0;
+        if layout.is_plain(1) {
+            return BlockKernel::<LINE, 1>::contains(simd, *layout, 1, table, digest);
+        }
+        out_of_line(
+            simd,
+            #[inline(always)]
+            move || with_block!(layout, BYTES => BlockKernel::<BYTES, 1>::contains(simd, *layout, layout.groups(), table, digest)),
+        )
+    }
+
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        with_block!(self.0, BYTES => BlockKernel::<BYTES, 1>::contains_chunk(simd, self.0, table, digests, answers));
     }
 }
 
+/// `groups` is that of `layout`, passed apart so that it can be a constant.
 #[inline(always)]
-fn add<S: Simd, const BYTES: usize>(
-    simd: Option<S>,
-    lines: Lines,
+fn insert<const BYTES: usize>(
+    simd: impl Simd,
+    layout: Blocks,
     groups: u32,
     table: &mut [u8],
     digest: u64,
 ) -> Inserted {
-    let bytes = &mut table.as_chunks_mut::<BYTES>().0[lines.block(digest)];
-    let Some(simd) = simd else {
-        return classic::set_all(
-            bytes,
-            Cells::<BYTES, 1>::positions(lines, digest).map(u64::from),
-        );
-    };
-    let (line, mask) = (
-        block::load(simd, bytes),
-        Cells::<BYTES, 1>::mask(simd, lines, groups, digest),
-    );
+    let bytes = &mut table.as_chunks_mut::<BYTES>().0[layout.block(digest)];
+    if vectors(simd).is_none() {
+        let bits = BlockKernel::<BYTES, 1>::positions(layout, digest).map(u64::from);
+        return Inserted::after(packed::set_all(bytes, bits));
+    }
+    let line = block::load(simd, bytes);
+    let mask = BlockKernel::<BYTES, 1>::mask(simd, layout, groups, digest);
     block::store(line | mask, bytes);
     Inserted::after((mask & !line).simd_eq(0).all_true())
 }
 
-/// Returns how many keys were new. Where that is unused, the compiler drops the counting.
-#[inline(always)]
-fn add_chunk<S: Simd, const BYTES: usize>(
-    simd: Option<S>,
-    lines: Lines,
-    table: &mut [u8],
-    digests: &[u64],
-) -> u64 {
-    let mut new = 0;
-    match simd {
-        Some(simd) => Cells::<BYTES, 1>::update_chunk(
-            simd,
-            lines,
-            table,
-            digests,
-            #[inline(always)]
-            |line, mask| {
+impl Blocked {
+    /// A saved layout whose blocks are whole lines.
+    pub(super) fn of_lines(params: &mut Params<'_>) -> Result<Self, Error> {
+        Blocks::from_params(params, 9..=9).map(Self)
+    }
+
+    /// [`contains`](Layout::contains), where the blocks are known to be whole lines.
+    #[inline(always)]
+    pub(super) fn contains_in_lines(&self, simd: impl Simd, table: &[u8], digest: u64) -> bool {
+        BlockKernel::<LINE, 1>::contains(simd, self.0, self.0.groups(), table, digest)
+    }
+
+    /// Inserts a chunk, and returns how many of its keys were new. Where that is unused, the
+    /// compiler drops the counting.
+    #[inline(always)]
+    pub(super) fn insert_counting(self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> u64 {
+        let (layout, mut new) = (self.0, 0);
+        with_block!(layout, BYTES => if vectors(simd).is_some() {
+            BlockKernel::<BYTES, 1>::update_chunk(simd, layout, table, digests, #[inline(always)] |line, mask| {
                 new += u64::from((mask & !line).simd_ne(0).any_true());
                 line | mask
-            },
-        ),
-        None => {
+            });
+        } else {
             for &digest in digests {
-                new += u64::from(
-                    add::<S, BYTES>(None, lines, lines.groups(), table, digest)
-                        == Inserted::DefinitelyNew,
-                );
+                let inserted = insert::<BYTES>(simd, layout, layout.groups(), table, digest);
+                new += u64::from(inserted == Inserted::DefinitelyNew);
             }
-        }
-    }
-    new
-}
-
-impl Blocked {
-    /// Inserts a chunk, and returns how many of its keys were new.
-    pub fn add_chunk_counting(self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> u64 {
-        let lines = &self.0;
-        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &mut [u8], digests: &[u64]| -> u64 {
-            add_chunk::<_, BYTES>(simd, *lines, table, digests)
-        }))
-    }
-
-    #[inline(never)]
-    fn probe_any(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        let lines = &self.0;
-        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &[u8], digest: u64| -> bool {
-            Cells::<BYTES, 1>::probe(simd, *lines, lines.groups(), table, digest)
-        }))
-    }
-
-    #[inline(never)]
-    fn add_any(&self, level: SimdLevel, table: &mut [u8], digest: u64) -> Inserted {
-        let lines = &self.0;
-        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &mut [u8], digest: u64| -> Inserted {
-            add::<_, BYTES>(simd, *lines, lines.groups(), table, digest)
-        }))
+        });
+        new
     }
 }
 
-impl LookupKernel for Blocked {
+impl Inserts for Blocked {
     #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        self.0.prefetch(table, digest, self.0.cells / 8);
-    }
-
-    #[inline(always)]
-    fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        let lines = &self.0;
-        if !lines.is_plain(1) {
-            return self.probe_any(level, table, digest);
+    fn insert(&mut self, simd: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        let layout = &self.0;
+        if layout.is_plain(1) {
+            return Ok(insert::<LINE>(simd, *layout, 1, table, digest));
         }
-        call_kernel!(level, |simd,
-                             lines: &Lines,
-                             table: &[u8],
-                             digest: u64|
-         -> bool {
-            Cells::<LINE, 1>::probe(simd, *lines, 1, table, digest)
-        })
+        Ok(out_of_line(
+            simd,
+            #[inline(always)]
+            move || with_block!(layout, BYTES => insert::<BYTES>(simd, *layout, layout.groups(), table, digest)),
+        ))
     }
 
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let lines = &self.0;
-        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &[u8], digests: &[u64], answers: &mut [bool]| -> () {
-            Cells::<BYTES, 1>::probe_chunk(simd, *lines, table, digests, answers)
-        }))
-    }
-}
-
-impl StoreKernel for Blocked {
     #[inline(always)]
-    fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        let lines = &self.0;
-        if !lines.is_plain(1) {
-            return Ok(self.add_any(level, table, digest));
-        }
-        Ok(call_kernel!(level, |simd,
-                                lines: &Lines,
-                                table: &mut [u8],
-                                digest: u64|
-         -> Inserted {
-            add::<_, LINE>(simd, *lines, 1, table, digest)
-        }))
-    }
-
-    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
-        let lines = &self.0;
-        with_block!(lines, BYTES => call_kernel!(level, |simd, lines: &Lines, table: &mut [u8], digests: &[u64]| -> () {
-            add_chunk::<_, BYTES>(simd, *lines, table, digests);
-        }));
+    fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
+        self.insert_counting(simd, table, digests);
         digests.len()
     }
 }
 
-impl NeverFull for Blocked {}
-
-impl Combine for Blocked {}
-
 impl SetsBits for Blocked {
     #[inline(always)]
-    fn lines<H: HashFunction>(
-        &self,
-        keying: &Keying<H>,
-        key: &impl Key,
-        mut visit: impl FnMut(usize),
-    ) {
-        visit(self.0.block(keying.digest(key)) * (self.0.cells as usize / 64));
-    }
-
-    #[inline(always)]
-    fn masks<H: HashFunction>(
-        &self,
-        keying: &Keying<H>,
-        key: &impl Key,
-        mut visit: impl FnMut(usize, u64),
-    ) {
-        let (lines, digest) = (self.0, keying.digest(key));
-        let first = lines.block(digest) * (lines.cells as usize / 64);
-        with_block!(lines, BYTES => for bit in Cells::<BYTES, 1>::positions(lines, digest) {
+    fn masks(&self, digest: u64, mut visit: impl FnMut(usize, u64)) {
+        let layout = self.0;
+        let first = layout.block(digest) * (layout.cells as usize / 64);
+        with_block!(layout, BYTES => for bit in BlockKernel::<BYTES, 1>::positions(layout, digest) {
             visit(first + bit as usize / 64, 1 << (bit % 64));
         })
     }

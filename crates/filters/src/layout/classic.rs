@@ -1,24 +1,24 @@
-//! The classic Bloom filter: k bits anywhere in m.
+//! The classic Bloom filter.
+//!
+//! An insert sets k bits anywhere in the table, and a lookup answers "maybe" if all k are set. Half
+//! the bits end up set, so an absent key is usually found out by its first or second probe.
 
-use super::grid::Grid;
-use super::{Combine, Layout, Lookup, NeverFull, SetsBits, Store};
-use crate::config::Demand;
+use super::scatter::Scatter;
+use super::{Inserts, Keying, Layout, Params, SetsBits, Simd, Table, Target};
 use crate::hash::HashFunction;
-use crate::kernel::batch::{CHUNK, LEAST_STAGED, inserts_by_key};
 use crate::kernel::mix::{GOLDEN, reduce};
-use crate::kernel::rounds::{self, ByIndex, Probes, Test};
-use crate::kernel::window;
-use crate::keying::Keying;
-use crate::saved::Params;
-use crate::scratch::Buffer;
-use crate::table::Table;
-use crate::{Error, Full, Inserted, Key, SimdLevel, Usage};
+use crate::kernel::packed;
+use crate::kernel::rounds::{self, ByIndex};
+use crate::{Error, Full, Inserted, Key, Usage};
 
-/// The settings of a [`ClassicBloom`](crate::ClassicBloom).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ClassicOptions {
-    /// How a key becomes k positions.
-    pub index: IndexScheme,
+crate::options! {
+    /// The settings of a [`ClassicBloom`](crate::ClassicBloom).
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct ClassicOptions {
+        /// How a key becomes k positions: default (one stepped 64-bit hash), double (one 128-bit
+        /// hash) or independent (k hashes).
+        pub index: IndexScheme = IndexScheme::Stepped,
+    }
 }
 
 /// How a key becomes k positions.
@@ -35,272 +35,154 @@ pub enum IndexScheme {
     Independent = 2,
 }
 
+crate::choices!("IndexScheme", IndexScheme { "default" => Stepped, "double" => Double, "independent" => Independent });
+
+/// The layout of a [`ClassicBloom`](crate::ClassicBloom).
 #[derive(Clone, Copy, Debug)]
 pub struct Classic {
-    grid: Grid,
+    scatter: Scatter,
     index: IndexScheme,
-}
-
-/// Answers a chunk of lookups in a table of single bits.
-pub fn contains_chunk(
-    level: SimdLevel,
-    table: &[u8],
-    k: u32,
-    probes: &dyn Probes,
-    digests: &[u64],
-    answers: &mut [bool],
-) {
-    rounds::contains(
-        level,
-        table,
-        k,
-        Test::EachNonZero(1),
-        probes,
-        digests,
-        answers,
-    );
-}
-
-/// Inserts a chunk into a table of single bits.
-pub fn insert_chunk(
-    level: SimdLevel,
-    table: &mut [u8],
-    k: u32,
-    probes: &dyn Probes,
-    digests: &[u64],
-) {
-    crate::simd::dispatch!(level, _ => rounds::update(table, k, probes, digests, |bit| 1 << bit, |byte, mask| *byte |= mask));
-}
-
-#[inline(always)]
-pub fn is_set(table: &[u8], bit: u64) -> bool {
-    table[(bit / 8) as usize] >> (bit % 8) & 1 != 0
-}
-
-/// Sets each of `bits`, and tells whether all were set already.
-#[inline(always)]
-pub fn set_all(table: &mut [u8], bits: impl Iterator<Item = u64>) -> Inserted {
-    let words = table.as_chunks_mut::<8>().0;
-    let mut changed = 0;
-    for bit in bits {
-        let word = &mut words[(bit / 64) as usize];
-        let (old, mask) = (u64::from_le_bytes(*word), 1 << (bit % 64));
-        changed |= mask & !old;
-        *word = (old | mask).to_le_bytes();
-    }
-    Inserted::after(changed == 0)
-}
-
-pub fn count_set(table: &[u8]) -> u64 {
-    Table::words(table)
-        .map(|word| u64::from(word.count_ones()))
-        .sum()
 }
 
 impl Layout for Classic {
     const NAME: &'static str = "classic";
+    const STAGED: bool = true;
     type Options = ClassicOptions;
+    type Digest = u64;
 
-    fn sized(demand: Demand, &ClassicOptions { index }: &ClassicOptions) -> Result<Self, Error> {
-        Grid::sized(demand, 1).map(|grid| Self { grid, index })
+    fn sized(target: Target, &ClassicOptions { index }: &ClassicOptions) -> Result<Self, Error> {
+        Scatter::sized(target, 1).map(|scatter| Self { scatter, index })
     }
 
     fn bits(&self) -> u64 {
-        self.grid.cells
+        self.scatter.cells
     }
 
     fn table_bytes(&self) -> u64 {
-        self.bits().div_ceil(8) + window::SLACK
+        self.bits().div_ceil(8) + packed::SLACK
     }
 
     fn k(&self) -> Option<u32> {
-        Some(self.grid.k)
+        Some(self.scatter.k)
     }
 
     fn rate(&self, keys: u64) -> f64 {
-        self.grid.rate(keys)
+        self.scatter.rate(keys)
     }
 
     fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
-        self.grid.usage(count_set(table), inserts, capacity)
+        self.scatter
+            .usage(Table::count_ones(table), inserts, capacity)
     }
 
     fn params(&self) -> Vec<u64> {
-        [self.grid.params(), vec![self.index as u64]].concat()
+        [self.scatter.params(), vec![self.index as u64]].concat()
     }
 
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
         use IndexScheme::*;
         Ok(Self {
-            grid: Grid::from_params(params, 1)?,
+            scatter: Scatter::from_params(params, 1)?,
             index: [Stepped, Double, Independent][params.take("index scheme", 0..=2usize)?],
         })
     }
-}
 
-impl Classic {
-    /// The cubic term keeps the probes apart even when the second hash is zero or tiny.
+    /// The schemes other than the default give each probe a digest of its own.
     #[inline(always)]
-    fn double(&self, [first, second]: [u64; 2], probe: u32) -> u64 {
-        let i = u64::from(probe);
-        let offset = GOLDEN.wrapping_mul((i * i * i - i) / 6);
-        let state = first
-            .wrapping_add(second.wrapping_mul(i))
-            .wrapping_add(offset);
-        reduce(state, self.grid.cells)
+    fn digests_a_key(&self) -> usize {
+        match self.index {
+            IndexScheme::Stepped => 1,
+            // With k = 1 the one digest is repeated, so that it still comes from `digests`.
+            _ => self.scatter.k.max(2) as usize,
+        }
     }
 
-    #[inline(always)]
-    fn independent<H: HashFunction>(&self, keying: &Keying<H>, key: &impl Key, probe: u32) -> u64 {
-        reduce(keying.nth_digest(key, probe), self.grid.cells)
-    }
-
-    /// A key's positions under the two schemes other than the default.
     #[inline]
-    fn other_positions<H: HashFunction>(
-        self,
+    fn digests<H: HashFunction>(
+        &self,
         keying: &Keying<H>,
         key: &impl Key,
     ) -> impl Iterator<Item = u64> {
         let wide = (self.index == IndexScheme::Double).then(|| keying.wide_digest(key));
-        (0..self.grid.k).map(move |probe| match wide {
-            Some(wide) => self.double(wide, probe),
-            None => self.independent(keying, key, probe),
+        let probes = (0..self.digests_a_key() as u32).map(|probe| probe.min(self.scatter.k - 1));
+        probes.map(move |probe| match wide {
+            Some(wide) => double(wide, probe),
+            None => keying.nth_digest(key, probe),
         })
     }
 
-    #[inline(never)]
-    fn contains_other<H: HashFunction>(
-        self,
-        keying: Keying<H>,
-        table: &[u8],
-        key: &impl Key,
-    ) -> bool {
-        self.other_positions(&keying, key)
-            .all(|bit| is_set(table, bit))
-    }
-
-    #[inline(never)]
-    fn insert_other<H: HashFunction>(
-        self,
-        keying: Keying<H>,
-        table: &mut [u8],
-        key: &impl Key,
-    ) -> Inserted {
-        set_all(table, self.other_positions(&keying, key))
-    }
-
-    /// Runs `kernel` on the probes of a chunk of keys.
     #[inline(always)]
-    fn with_probes<H: HashFunction, K: Key>(
-        &self,
-        keying: &Keying<H>,
-        keys: &[K],
-        kernel: impl FnOnce(&dyn Probes, &[u64]),
-    ) {
-        match self.index {
-            IndexScheme::Stepped => {
-                let mut room = Buffer::<u64, CHUNK>::new();
-                let digests = keying.digests(keys, room.scratch());
-                kernel(&self.grid.probes(keying.simd, 1, 0), digests);
-            }
-            IndexScheme::Double => {
-                let mut room = Buffer::<[u64; 2], CHUNK>::new();
-                let wide = room.scratch().map(keys, |key| keying.wide_digest(key));
-                let probes = ByIndex(|key: usize, probe| self.double(wide[key], probe));
-                kernel(&probes, rounds::no_digests(keys.len()));
-            }
-            IndexScheme::Independent => {
-                let probes =
-                    ByIndex(|key: usize, probe| self.independent(keying, &keys[key], probe));
-                kernel(&probes, rounds::no_digests(keys.len()));
-            }
-        }
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        self.of_one_digest()
+            .positions(digest)
+            .for_each(|bit| visit(bit / 8));
     }
-}
 
-impl Lookup for Classic {
     #[inline(always)]
-    fn contains<H: HashFunction>(&self, keying: &Keying<H>, table: &[u8], key: &impl Key) -> bool {
-        if self.index != IndexScheme::Stepped {
-            return self.contains_other(*keying, table, key);
-        }
+    fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
         let words = table.as_chunks::<8>().0;
         let bit = |bit: u64| u64::from_le_bytes(words[(bit / 64) as usize]) >> (bit % 64);
-        self.grid.all(table, keying.digest(key), 1, bit)
+        self.of_one_digest().all(table, digest, 1, bit)
     }
 
-    fn contains_batch<H: HashFunction, K: Key>(
-        &self,
-        keying: &Keying<H>,
-        table: &[u8],
-        keys: &[K],
-        answers: &mut [bool],
-    ) {
-        if keys.len() < LEAST_STAGED {
-            for (answer, key) in answers.iter_mut().zip(keys) {
-                *answer = self.contains(keying, table, key);
-            }
-            return;
-        }
-        for (keys, answers) in keys.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            self.with_probes(keying, keys, |probes, digests| {
-                contains_chunk(keying.simd, table, self.grid.k, probes, digests, answers);
-            });
-        }
-    }
-}
-
-impl Store for Classic {
     #[inline(always)]
-    fn insert<H: HashFunction>(
-        &mut self,
-        keying: &Keying<H>,
-        table: &mut [u8],
-        key: &impl Key,
-    ) -> Result<Inserted, Full> {
-        Ok(match self.index {
-            IndexScheme::Stepped => set_all(table, self.grid.positions(keying.digest(key))),
-            _ => self.insert_other(*keying, table, key),
-        })
-    }
-
-    fn insert_batch<H: HashFunction, K: Key>(
-        &mut self,
-        keying: &Keying<H>,
-        table: &mut [u8],
-        keys: &[K],
-    ) -> usize {
-        if inserts_by_key(keying.simd, table, keys.len()) {
-            keys.iter()
-                .for_each(|key| _ = self.insert(keying, table, key));
-            return keys.len();
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let Scatter { cells, k } = self.scatter;
+        if self.index == IndexScheme::Stepped {
+            let probes = self.scatter.probes(simd, 1, 0);
+            return rounds::contains::<false>(simd, table, k, 1, &probes, digests, answers);
         }
-        for keys in keys.chunks(CHUNK) {
-            self.with_probes(keying, keys, |probes, digests| {
-                insert_chunk(keying.simd, table, self.grid.k, probes, digests);
-            });
-        }
-        keys.len()
+        let stride = self.digests_a_key();
+        let probes = ByIndex(|key, probe| reduce(digests[key * stride + probe as usize], cells));
+        let keys = rounds::indices(answers.len());
+        rounds::contains::<false>(simd, table, k, 1, &probes, keys, answers);
     }
 }
 
-impl NeverFull for Classic {}
+/// The digest of a probe under double hashing. The cubic term keeps the probes apart even when the
+/// second hash is zero or tiny.
+#[inline(always)]
+fn double([first, second]: [u64; 2], probe: u32) -> u64 {
+    let i = u64::from(probe);
+    let offset = GOLDEN.wrapping_mul((i * i * i - i) / 6);
+    first
+        .wrapping_add(second.wrapping_mul(i))
+        .wrapping_add(offset)
+}
 
-impl Combine for Classic {}
+impl Classic {
+    /// The probes that one digest gives.
+    #[inline(always)]
+    fn of_one_digest(&self) -> Scatter {
+        match self.index {
+            IndexScheme::Stepped => self.scatter,
+            _ => Scatter {
+                k: 1,
+                ..self.scatter
+            },
+        }
+    }
+}
+
+impl Inserts for Classic {
+    #[inline(always)]
+    fn insert(&mut self, _: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        Ok(self.set_masks(table, digest))
+    }
+
+    #[inline(always)]
+    fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
+        let scatter = self.of_one_digest();
+        rounds::set_bits(table, scatter.k, &scatter.probes(simd, 1, 0), digests);
+        digests.len()
+    }
+}
 
 impl SetsBits for Classic {
     #[inline(always)]
-    fn masks<H: HashFunction>(
-        &self,
-        keying: &Keying<H>,
-        key: &impl Key,
-        mut visit: impl FnMut(usize, u64),
-    ) {
-        let visit = |bit: u64| visit((bit / 64) as usize, 1 << (bit % 64));
-        match self.index {
-            IndexScheme::Stepped => self.grid.positions(keying.digest(key)).for_each(visit),
-            _ => self.other_positions(keying, key).for_each(visit),
+    fn masks(&self, digest: u64, mut visit: impl FnMut(usize, u64)) {
+        for bit in self.of_one_digest().positions(digest) {
+            visit((bit / 64) as usize, 1 << (bit % 64));
         }
     }
 }
@@ -314,12 +196,11 @@ mod tests {
 
     #[test]
     fn probes_stay_apart_when_the_step_is_degenerate() {
-        let grid = Grid { cells: 1024, k: 7 };
-        let index = IndexScheme::Double;
+        let scatter = Scatter { cells: 1024, k: 7 };
         for second in [0, 512, 1 << 63] {
-            let positions = (0..7).map(|probe| Classic { grid, index }.double([5, second], probe));
+            let positions = (0..7).map(|probe| reduce(double([5, second], probe), 1024));
             assert!(positions.collect::<HashSet<_>>().len() >= 6, "{second}");
-            assert!(grid.positions(second).collect::<HashSet<_>>().len() >= 6);
+            assert!(scatter.positions(second).collect::<HashSet<_>>().len() >= 6);
         }
     }
 
@@ -328,7 +209,7 @@ mod tests {
         let (cells, k) = (1 << 33, 7);
         let mut eighths = [0; 8];
         for key in 0..100_000 {
-            for bit in (Grid { cells, k }).positions(mix(key)) {
+            for bit in (Scatter { cells, k }).positions(mix(key)) {
                 eighths[(bit >> 30) as usize] += 1;
             }
         }

@@ -1,21 +1,19 @@
 //! The counting Bloom filter: a classic filter with a 4-bit counter for each bit.
+//!
+//! An insert counts k counters up, a remove counts them down, and a lookup answers "maybe" if none
+//! is zero. A counter that reaches 15 has lost track of its keys, and stays there.
 
-use super::digests::{LookupKernel, RemoveKernel, StoreKernel};
-use super::grid::Grid;
-use super::{Combine, Layout, NeverFull};
-use crate::config::Demand;
-use crate::kernel::rounds::{self, Test};
-use crate::kernel::{nibbles, window};
-use crate::saved::Params;
-use crate::simd::dispatch;
-use crate::table::Table;
-use crate::{Error, Full, Inserted, SimdLevel, Usage};
+use super::scatter::Scatter;
+use super::{Inserts, Layout, Merges, NeverFull, Params, Removes, Simd, Table, Target};
+use crate::kernel::{nibbles, packed, rounds};
+use crate::{Error, Full, Inserted, Usage};
 
 const COUNTER_BITS: u32 = 4;
 const FROZEN: u8 = 15;
 
+/// The layout of a [`CountingBloom`](crate::CountingBloom).
 #[derive(Clone, Copy, Debug)]
-pub struct Counting(Grid);
+pub struct Counting(Scatter);
 
 /// A byte after one of its two counters counts up. A lookup is quicker than the arithmetic.
 static COUNTED_UP: [[u8; 256]; 2] = {
@@ -42,10 +40,12 @@ fn counter(table: &[u8], cell: u64) -> u8 {
 
 impl Layout for Counting {
     const NAME: &'static str = "counting";
+    const STAGED: bool = true;
     type Options = ();
+    type Digest = u64;
 
-    fn sized(demand: Demand, (): &()) -> Result<Self, Error> {
-        Grid::sized(demand, COUNTER_BITS.into()).map(Self)
+    fn sized(target: Target, (): &()) -> Result<Self, Error> {
+        Scatter::sized(target, COUNTER_BITS.into()).map(Self)
     }
 
     fn bits(&self) -> u64 {
@@ -53,7 +53,7 @@ impl Layout for Counting {
     }
 
     fn table_bytes(&self) -> u64 {
-        self.bits().div_ceil(8) + window::SLACK
+        self.bits().div_ceil(8) + packed::SLACK
     }
 
     fn k(&self) -> Option<u32> {
@@ -74,35 +74,39 @@ impl Layout for Counting {
     }
 
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
-        Grid::from_params(params, COUNTER_BITS.into()).map(Self)
-    }
-}
-
-impl LookupKernel for Counting {
-    const STAGED: bool = true;
-
-    #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        self.0.prefetch(table, digest, COUNTER_BITS.into());
+        Scatter::from_params(params, COUNTER_BITS.into()).map(Self)
     }
 
     #[inline(always)]
-    fn probe(&self, _: SimdLevel, table: &[u8], digest: u64) -> bool {
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        self.0.positions(digest).for_each(|cell| visit(cell / 2));
+    }
+
+    #[inline(always)]
+    fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
         // Adding 15 carries into bit 4 unless the counter is zero.
         let carry = |cell| u64::from(counter(table, cell)) + 15;
         self.0.all(table, digest, 16, carry)
     }
 
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let probes = self.0.probes(level, COUNTER_BITS, 0);
-        let test = Test::EachNonZero(FROZEN.into());
-        rounds::contains(level, table, self.0.k, test, &probes, digests, answers);
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let probes = self.0.probes(simd, COUNTER_BITS, 0);
+        rounds::contains::<false>(
+            simd,
+            table,
+            self.0.k,
+            FROZEN.into(),
+            &probes,
+            digests,
+            answers,
+        );
     }
 }
 
-impl StoreKernel for Counting {
+impl Inserts for Counting {
     #[inline(always)]
-    fn add(&mut self, _: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+    fn insert(&mut self, _: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
         let mut present = true;
         for cell in self.0.positions(digest) {
             present &= counter(table, cell) != 0;
@@ -111,19 +115,20 @@ impl StoreKernel for Counting {
         Ok(Inserted::after(present))
     }
 
-    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
-        let probes = self.0.probes(level, COUNTER_BITS, 0);
+    #[inline(always)]
+    fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
+        let probes = self.0.probes(simd, COUNTER_BITS, 0);
         let half = |bit| bit / u64::from(COUNTER_BITS);
         let update = |byte: &mut u8, half: u8| count_up(byte, half.into());
-        dispatch!(level, _ => rounds::update(table, self.0.k, &probes, digests, half, update));
+        rounds::update(table, self.0.k, &probes, digests, half, update);
         digests.len()
     }
 }
 
-impl RemoveKernel for Counting {
+impl Removes for Counting {
     #[inline(always)]
-    fn take(&self, level: SimdLevel, table: &mut [u8], digest: u64) -> bool {
-        let found = self.probe(level, table, digest);
+    fn remove(&self, simd: impl Simd, table: &mut [u8], digest: u64) -> bool {
+        let found = self.contains(simd, table, digest);
         if found {
             for cell in self.0.positions(digest) {
                 // A false positive that probes one cell twice can find it at zero the second time.
@@ -137,7 +142,7 @@ impl RemoveKernel for Counting {
 
 impl NeverFull for Counting {}
 
-impl Combine for Counting {
+impl Merges for Counting {
     fn union(ours: u64, theirs: u64) -> u64 {
         nibbles::saturating_add(ours, theirs)
     }

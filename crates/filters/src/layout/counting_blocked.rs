@@ -1,23 +1,23 @@
 //! A counting filter with all of a key's counters in one cache line of 128.
+//!
+//! A key's counters are picked as a blocked filter's bits are. They become a line with a one in
+//! each, which an insert adds and a remove subtracts, sixteen counters to a word.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
 
-use super::digests::{LookupKernel, RemoveKernel, StoreKernel};
-use super::lines::{Cells, Lines};
-use super::{Combine, Layout, NeverFull};
-use crate::config::Demand;
+use super::blocks::{BlockKernel, Blocks};
+use super::{Inserts, Layout, Merges, NeverFull, Params, Removes, Table, Target, vectors};
 use crate::kernel::nibbles::{self, frozen, in_use};
-use crate::saved::Params;
-use crate::simd::{call_kernel, dispatch};
-use crate::table::{LINE, Table};
-use crate::{Error, Full, Inserted, SimdLevel, Usage};
+use crate::table::LINE;
+use crate::{Error, Full, Inserted, Usage};
 
-type Counters = Cells<LINE, 4>;
+type Counters = BlockKernel<LINE, 4>;
 
-/// A counter that a key probes twice counts that key once.
+/// The layout of a [`CountingBlockedBloom`](crate::CountingBlockedBloom). A counter that a key probes
+/// twice counts that key once.
 #[derive(Clone, Copy, Debug)]
-pub struct CountingBlocked(Lines);
+pub struct CountingBlocked(Blocks);
 
 /// A line of counters, or a one in each counter of a key.
 type Words = [u64; 8];
@@ -44,12 +44,12 @@ impl CountingBlocked {
     #[inline(always)]
     fn update<S: Simd>(
         self,
-        simd: Option<S>,
+        simd: S,
         table: &mut [u8],
         digest: u64,
         update: impl Fn(Words, Words) -> Words,
     ) -> bool {
-        let ones = match simd {
+        let ones = match vectors(simd) {
             Some(simd) => Counters::mask(simd, self.0, self.0.groups(), digest)
                 .bitcast::<u64x8<S>>()
                 .to_array(),
@@ -65,13 +65,13 @@ impl CountingBlocked {
     #[inline(always)]
     fn update_chunk<S: Simd>(
         self,
-        simd: Option<S>,
+        simd: S,
         table: &mut [u8],
         digests: &[u64],
         update: impl Fn(Words, Words) -> Words + Copy,
     ) -> usize {
-        let Some(simd) = simd else {
-            let held = |&&digest: &&u64| self.update(None::<S>, table, digest, update);
+        let Some(simd) = vectors(simd) else {
+            let held = |&&digest: &&u64| self.update(simd, table, digest, update);
             return digests.iter().filter(held).count();
         };
         let mut held = 0;
@@ -94,10 +94,12 @@ impl CountingBlocked {
 
 impl Layout for CountingBlocked {
     const NAME: &'static str = "counting-blocked";
+    const ONE_KEY_IN_VECTORS: bool = true;
     type Options = ();
+    type Digest = u64;
 
-    fn sized(demand: Demand, (): &()) -> Result<Self, Error> {
-        Lines::sized(demand, 512, 4).map(Self)
+    fn sized(target: Target, (): &()) -> Result<Self, Error> {
+        Blocks::sized(target, 512, 4).map(Self)
     }
 
     fn bits(&self) -> u64 {
@@ -130,80 +132,58 @@ impl Layout for CountingBlocked {
     }
 
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
-        Lines::from_params(params, 7..=7).map(Self)
+        Blocks::from_params(params, 7..=7).map(Self)
+    }
+
+    #[inline(always)]
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        visit((self.0.block(digest) * LINE) as u64);
+    }
+
+    #[inline(always)]
+    fn contains(&self, simd: impl Simd, table: &[u8], digest: u64) -> bool {
+        match self.0.groups() {
+            1 => Counters::contains(simd, self.0, 1, table, digest),
+            groups => Counters::contains(simd, self.0, groups, table, digest),
+        }
+    }
+
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        Counters::contains_chunk(simd, self.0, table, digests, answers);
     }
 }
 
-impl LookupKernel for CountingBlocked {
+impl Inserts for CountingBlocked {
     #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        self.0.prefetch(table, digest, LINE as u32);
+    fn insert(&mut self, simd: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        Ok(Inserted::after(
+            self.update(simd, table, digest, counted_up),
+        ))
     }
 
     #[inline(always)]
-    fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        let lines = &self.0;
-        call_kernel!(level, |simd,
-                             lines: &Lines,
-                             table: &[u8],
-                             digest: u64|
-         -> bool {
-            match lines.groups() {
-                1 => Counters::probe(simd, *lines, 1, table, digest),
-                groups => Counters::probe(simd, *lines, groups, table, digest),
-            }
-        })
-    }
-
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let lines = &self.0;
-        call_kernel!(level, |simd,
-                             lines: &Lines,
-                             table: &[u8],
-                             digests: &[u64],
-                             answers: &mut [bool]|
-         -> () {
-            Counters::probe_chunk(simd, *lines, table, digests, answers)
-        });
-    }
-}
-
-impl StoreKernel for CountingBlocked {
-    #[inline(always)]
-    fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        let layout = &*self;
-        let held = call_kernel!(level, |simd,
-                                        layout: &CountingBlocked,
-                                        table: &mut [u8],
-                                        digest: u64|
-         -> bool {
-            layout.update(simd, table, digest, counted_up)
-        });
-        Ok(Inserted::after(held))
-    }
-
-    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
-        dispatch!(level, simd => {
-            self.update_chunk(simd, table, digests, counted_up);
-        });
+    fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
+        self.update_chunk(simd, table, digests, counted_up);
         digests.len()
     }
 }
 
-impl RemoveKernel for CountingBlocked {
+impl Removes for CountingBlocked {
     #[inline(always)]
-    fn take(&self, level: SimdLevel, table: &mut [u8], digest: u64) -> bool {
-        dispatch!(level, simd => self.update(simd, table, digest, counted_down))
+    fn remove(&self, simd: impl Simd, table: &mut [u8], digest: u64) -> bool {
+        self.update(simd, table, digest, counted_down)
     }
 
-    fn take_chunk(&self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
-        dispatch!(level, simd => self.update_chunk(simd, table, digests, counted_down))
+    #[inline(always)]
+    fn remove_chunk(&self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
+        self.update_chunk(simd, table, digests, counted_down)
     }
 }
 
 impl NeverFull for CountingBlocked {}
 
-impl Combine for CountingBlocked {
+impl Merges for CountingBlocked {
     fn union(ours: u64, theirs: u64) -> u64 {
         nibbles::saturating_add(ours, theirs)
     }

@@ -1,18 +1,18 @@
 //! What the layouts that are solved once for a whole key set share.
 
-use super::digests::LookupKernel;
-use crate::config::{Demand, Goal};
+use super::{Layout, Simd};
+use crate::Error;
+use crate::config::{Goal, Target};
 use crate::kernel::mix::{GOLDEN, mix, reduce};
 use crate::model::sizing::unreachable_rate;
 use crate::model::with_hash_floor;
 use crate::saved::Params;
 use crate::table::Table;
-use crate::{Error, SimdLevel};
 
 const MAX_WIDTH: u32 = 32;
 
 /// A layout whose table is the solution of one equation for each key.
-pub trait Solved: LookupKernel<Options = ()> {
+pub trait Solves: Layout<Options = (), Digest = u64> {
     /// Whether an attempt on repeated digests is worth making, to save sorting them first.
     const TRIES_UNSORTED: bool;
 
@@ -26,7 +26,7 @@ pub trait Solved: LookupKernel<Options = ()> {
     fn working_bytes(&self, keys: u64) -> u64;
 
     /// The table, or `None` if these equations have no solution.
-    fn solve(&self, level: SimdLevel, digests: &[u64]) -> Result<Option<Table>, Error>;
+    fn solve(&self, simd: impl Simd, digests: &[u64]) -> Result<Option<Table>, Error>;
 }
 
 /// What a key's equation must give, and which attempt's equations these are.
@@ -91,13 +91,13 @@ pub fn growth(attempt: u32) -> f64 {
     1.02f64.powi((attempt / 4) as i32)
 }
 
-/// The first attempt for `demand`, at the fingerprint width that meets it.
-pub fn sized<L: Solved>(Demand { keys, goal, .. }: Demand) -> Result<L, Error> {
+/// The first attempt for `target`, at the fingerprint width that meets it.
+pub fn sized<L: Solves>(Target { keys, goal, .. }: Target) -> Result<L, Error> {
     let width = match goal {
         // The allowance lets a power of two, such as 1/256, have its own width despite the floor.
-        Goal::Rate(target) => (1..=MAX_WIDTH)
-            .find(|&width| rate(width, keys) <= target * (1.0 + 1e-6))
-            .ok_or_else(|| unreachable_rate(target, keys, rate(MAX_WIDTH, keys)))?,
+        Goal::Rate(limit) => (1..=MAX_WIDTH)
+            .find(|&width| rate(width, keys) <= limit * (1.0 + 1e-6))
+            .ok_or_else(|| unreachable_rate(limit, keys, rate(MAX_WIDTH, keys)))?,
         Goal::Bits(bits) => {
             let slots = L::attempt(keys, 1, 0)?.bits();
             if bits < slots {

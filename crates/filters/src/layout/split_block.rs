@@ -1,20 +1,19 @@
 //! Parquet's split-block filter: one bit in each of the eight 32-bit words of a 256-bit block.
+//!
+//! The digest's high half picks the block. Its low half, times a fixed odd number for each word,
+//! gives that word's bit, so one vector multiply and shift make the whole mask.
+
+use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x32, u32x8};
 
-use super::digests::{LookupKernel, StoreKernel};
-use super::{Combine, Layout, NeverFull, SetsBits};
-use crate::config::{Demand, Goal};
-use crate::hash::HashFunction;
-use crate::kernel::{pairs, window};
-use crate::keying::Keying;
-use crate::model::coverage::binomial_mean;
-use crate::model::occupancy::Occupancy;
-use crate::model::{either, sizing};
-use crate::saved::Params;
-use crate::simd::call_kernel;
-use crate::{Error, Full, Inserted, Key, SimdLevel, Usage};
+use super::{Goal, Inserts, Layout, Occupancy, Params, SetsBits, Target};
+use super::{binomial_mean, contains_each, sizing, vectors};
+use crate::error::require;
+use crate::kernel::pairs;
+use crate::model::either;
+use crate::{Error, Full, Inserted, Usage};
 
 /// From the Parquet specification.
 const SALTS: [u32; 8] = [
@@ -30,17 +29,61 @@ const SALTS: [u32; 8] = [
 const BLOCK_BYTES: usize = 32;
 type Block = [u8; BLOCK_BYTES];
 const BLOCK_BITS: u64 = 256;
-/// The specification allows fewer than 2^31 blocks.
-const MAX_BLOCKS: u64 = (1 << 31) - 1;
 /// The chance that a key of the same block leaves a given bit clear.
 const MISSES_BIT: f64 = 31.0 / 32.0;
 
-#[derive(Clone, Copy, Debug)]
-pub struct SplitBlock {
-    pub blocks: u64,
+/// What differs between our split-block filter and the one in Parquet's files.
+pub trait Flavour: Copy + Send + Sync + 'static {
+    const NAME: &'static str;
+    const MAX_BLOCKS: u64;
+    type Options: Default;
+
+    /// The size, if the options fix it otherwise than by the formula.
+    fn blocks(_: Target, _: &Self::Options) -> Option<u64> {
+        None
+    }
 }
 
-impl SplitBlock {
+#[derive(Clone, Copy, Debug)]
+pub struct Own;
+
+impl Flavour for Own {
+    const NAME: &'static str = "split-block";
+    /// The limit of the specification.
+    const MAX_BLOCKS: u64 = (1 << 31) - 1;
+    type Options = ();
+}
+
+/// The layout of a [`SplitBlockBloom`](crate::SplitBlockBloom).
+#[derive(Clone, Copy, Debug)]
+pub struct SplitBlock<F = Own> {
+    blocks: u64,
+    flavour: PhantomData<F>,
+}
+
+impl<F: Flavour> SplitBlock<F> {
+    fn of(blocks: u64) -> Self {
+        Self {
+            blocks,
+            flavour: PhantomData,
+        }
+    }
+
+    pub(crate) fn checked(blocks: u64) -> Result<Self, Error> {
+        let most = format!(
+            "at most {} for {}",
+            F::MAX_BLOCKS * BLOCK_BYTES as u64,
+            F::NAME
+        );
+        require(
+            blocks <= F::MAX_BLOCKS,
+            "the size in bytes",
+            blocks * BLOCK_BYTES as u64,
+            &most,
+        )?;
+        Ok(Self::of(blocks))
+    }
+
     #[inline(always)]
     fn block(self, digest: u64) -> usize {
         (((digest >> 32) * self.blocks) >> 32) as usize
@@ -50,39 +93,11 @@ impl SplitBlock {
     fn block_of(self, table: &[u8], digest: u64) -> &Block {
         &table.as_chunks().0[self.block(digest)]
     }
-
-    #[inline(always)]
-    fn probe_all<S: Simd>(
-        self,
-        simd: Option<S>,
-        table: &[u8],
-        digests: &[u64],
-        answers: &mut [bool],
-    ) {
-        let Some(simd) = simd else {
-            for (answer, &digest) in answers.iter_mut().zip(digests) {
-                *answer = holds(None::<S>, self.block_of(table, digest), digest);
-            }
-            return;
-        };
-        let salts = pairs::both(u32x8::load_array(simd, SALTS));
-        pairs::answer(
-            digests,
-            answers,
-            #[inline(always)]
-            |pair @ &[a, b]| {
-                let words = load(simd, self.block_of(table, a))
-                    .combine(load(simd, self.block_of(table, b)));
-                let bits = (salts * pairs::splat(simd, pair)) >> 27;
-                ((words >> bits) & 1).simd_eq(0)
-            },
-        );
-    }
 }
 
 #[inline(always)]
-fn holds<S: Simd>(simd: Option<S>, block: &Block, digest: u64) -> bool {
-    match simd {
+fn holds(simd: impl Simd, block: &Block, digest: u64) -> bool {
+    match vectors(simd) {
         Some(simd) => (mask(simd, digest) & !load(simd, block))
             .simd_eq(0)
             .all_true(),
@@ -100,9 +115,9 @@ fn holds<S: Simd>(simd: Option<S>, block: &Block, digest: u64) -> bool {
 }
 
 #[inline(always)]
-fn set<S: Simd>(simd: Option<S>, block: &mut Block, digest: u64) -> Inserted {
+fn set(simd: impl Simd, block: &mut Block, digest: u64) -> Inserted {
     let present = holds(simd, block, digest);
-    match simd {
+    match vectors(simd) {
         Some(simd) => (load(simd, block) | mask(simd, digest))
             .to_bytes()
             .store_array(block),
@@ -130,29 +145,26 @@ fn load<S: Simd>(simd: S, bytes: &Block) -> u32x8<S> {
     u8x32::load_array_ref(simd, bytes).bitcast()
 }
 
-impl Layout for SplitBlock {
-    const NAME: &'static str = "split-block";
-    type Options = ();
+impl<F: Flavour> Layout for SplitBlock<F> {
+    const NAME: &'static str = F::NAME;
+    const ONE_KEY_IN_VECTORS: bool = true;
+    type Options = F::Options;
+    type Digest = u64;
 
-    fn sized(Demand { keys, goal, .. }: Demand, (): &()) -> Result<Self, Error> {
-        let rate = |blocks| Self { blocks }.rate(keys);
-        let blocks = match goal {
-            Goal::Bits(bits) => (bits / BLOCK_BITS).max(1),
-            Goal::Rate(target) => {
+    fn sized(target: Target, options: &F::Options) -> Result<Self, Error> {
+        let (keys, most) = (target.keys, Own::MAX_BLOCKS);
+        let rate = |blocks| Self::of(blocks).rate(keys);
+        Self::checked(match (F::blocks(target, options), target.goal) {
+            (Some(blocks), _) => blocks,
+            (None, Goal::Bits(bits)) => (bits / BLOCK_BITS).max(1),
+            (None, Goal::Rate(limit)) => {
                 // This ignores uneven loads and so falls short, but is a close first guess.
-                let bits_per_key = -8.0 / (-target.powf(0.125)).ln_1p();
+                let bits_per_key = -8.0 / (-limit.powf(0.125)).ln_1p();
                 let guess = (keys as f64 * bits_per_key) as u64 / BLOCK_BITS;
-                sizing::smallest(guess, MAX_BLOCKS, target, rate)
-                    .ok_or_else(|| sizing::unreachable_rate(target, keys, rate(MAX_BLOCKS)))?
+                sizing::smallest(guess, most, limit, rate)
+                    .ok_or_else(|| sizing::unreachable_rate(limit, keys, rate(most)))?
             }
-        };
-        crate::error::require(
-            blocks <= MAX_BLOCKS,
-            "the size in blocks",
-            blocks,
-            "under 2^31",
-        )?;
-        Ok(Self { blocks })
+        })
     }
 
     fn bits(&self) -> u64 {
@@ -207,89 +219,53 @@ impl Layout for SplitBlock {
     }
 
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
-        let blocks = params.take("block count", 1..=MAX_BLOCKS)?;
-        Ok(Self { blocks })
+        params.take("block count", 1..=F::MAX_BLOCKS).map(Self::of)
+    }
+
+    #[inline(always)]
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        visit((self.block(digest) * BLOCK_BYTES) as u64);
+    }
+
+    #[inline(always)]
+    fn contains(&self, simd: impl Simd, table: &[u8], digest: u64) -> bool {
+        holds(simd, self.block_of(table, digest), digest)
+    }
+
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        if vectors(simd).is_none() {
+            return contains_each(self, simd, table, digests, answers);
+        }
+        let (layout, salts) = (*self, pairs::both(u32x8::load_array(simd, SALTS)));
+        pairs::answer(
+            digests,
+            answers,
+            #[inline(always)]
+            |pair @ &[a, b]| {
+                let words = load(simd, layout.block_of(table, a))
+                    .combine(load(simd, layout.block_of(table, b)));
+                let bits = (salts * pairs::splat(simd, pair)) >> 27;
+                ((words >> bits) & 1).simd_eq(0)
+            },
+        );
     }
 }
 
-impl LookupKernel for SplitBlock {
+impl<F: Flavour> Inserts for SplitBlock<F> {
     #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        window::prefetch(table, (self.block(digest) * BLOCK_BYTES) as u64);
-    }
-
-    #[inline(always)]
-    fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        let block = self.block_of(table, digest);
-        call_kernel!(level, |simd, block: &Block, digest: u64| -> bool {
-            holds(simd, block, digest)
-        })
-    }
-
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let layout = *self;
-        call_kernel!(level, |simd,
-                             layout: SplitBlock,
-                             table: &[u8],
-                             digests: &[u64],
-                             answers: &mut [bool]|
-         -> () {
-            layout.probe_all(simd, table, digests, answers)
-        });
+    fn insert(&mut self, simd: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        Ok(set(
+            simd,
+            &mut table.as_chunks_mut().0[self.block(digest)],
+            digest,
+        ))
     }
 }
 
-impl StoreKernel for SplitBlock {
+impl<F: Flavour> SetsBits for SplitBlock<F> {
     #[inline(always)]
-    fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        let block = &mut table.as_chunks_mut().0[self.block(digest)];
-        Ok(call_kernel!(level, |simd,
-                                block: &mut Block,
-                                digest: u64|
-         -> Inserted {
-            set(simd, block, digest)
-        }))
-    }
-
-    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
-        let layout = *self;
-        call_kernel!(level, |simd,
-                             layout: SplitBlock,
-                             table: &mut [u8],
-                             digests: &[u64]|
-         -> () {
-            let blocks = table.as_chunks_mut().0;
-            for &digest in digests {
-                set(simd, &mut blocks[layout.block(digest)], digest);
-            }
-        });
-        digests.len()
-    }
-}
-
-impl NeverFull for SplitBlock {}
-
-impl Combine for SplitBlock {}
-
-impl SetsBits for SplitBlock {
-    #[inline(always)]
-    fn lines<H: HashFunction>(
-        &self,
-        keying: &Keying<H>,
-        key: &impl Key,
-        mut visit: impl FnMut(usize),
-    ) {
-        visit(self.block(keying.digest(key)) * (BLOCK_BYTES / 8));
-    }
-
-    #[inline(always)]
-    fn masks<H: HashFunction>(
-        &self,
-        keying: &Keying<H>,
-        key: &impl Key,
-        mut visit: impl FnMut(usize, u64),
-    ) {
-        let digest = keying.digest(key);
+    fn masks(&self, digest: u64, mut visit: impl FnMut(usize, u64)) {
         for (word, &[low, high]) in SALTS.as_chunks().0.iter().enumerate() {
             let mask = u64::from(bit(digest, low)) | u64::from(bit(digest, high)) << 32;
             visit(self.block(digest) * (BLOCK_BYTES / 8) + word, mask);

@@ -5,7 +5,9 @@ use crate::Usage;
 /// Where one key's probes fall: in one block, of which they miss most cells.
 #[derive(Clone, Copy, Debug)]
 pub struct Occupancy {
+    /// The cells of the whole table.
     pub cells: u64,
+    /// The cells of a block.
     pub block_cells: u64,
     /// The chance that a key of this block hits a given cell.
     pub hits_one: f64,
@@ -62,16 +64,5 @@ impl Occupancy {
             relative += (cells - block) * covariance(2.0 * self.hits_one);
         }
         (relative.max(0.0) / cells).sqrt() / -alone
-    }
-}
-
-/// The usage of a filter that knows its count.
-pub fn counted(fill_ratio: f64, keys: u64, current_fpr: f64, capacity: u64) -> Usage {
-    Usage {
-        fill_ratio,
-        estimated_keys: keys as f64,
-        standard_error: 0.0,
-        current_fpr,
-        over_capacity: keys > capacity,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use crate::config::{Demand, Goal};
+use crate::config::{Goal, Target};
 use crate::{Error, MAX_BITS, MAX_K};
 
 /// Up to this many probes fit in one vector.
@@ -10,80 +10,91 @@ const CHEAP_K: u32 = 8;
 
 /// A Bloom layout's size, in its own units, and its probes a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub struct Dimensions {
+    /// How many times the [`Unit`].
     pub units: u64,
+    /// Probes a key.
     pub k: u32,
 }
 
 /// What a table grows by: one cell, or one block of cells.
 #[derive(Clone, Copy, Debug)]
 pub struct Unit {
+    /// Its size.
     pub bits: u64,
+    /// The cells in it.
     pub cells: u64,
 }
 
-/// The shape that meets `demand`, for a layout whose rate at capacity is `rate`.
-pub fn shape(demand: Demand, unit: Unit, rate: impl Fn(Shape) -> f64) -> Result<Shape, Error> {
-    let keys = demand.keys as f64;
-    let target = match demand.goal {
-        Goal::Rate(target) => target,
+/// The shape that meets `target`, for a layout whose rate at capacity is `rate`.
+pub fn dimensions(
+    target: Target,
+    unit: Unit,
+    rate: impl Fn(Dimensions) -> f64,
+) -> Result<Dimensions, Error> {
+    let keys = target.keys as f64;
+    let limit = match target.goal {
+        Goal::Rate(limit) => limit,
         Goal::Bits(bits) => {
             let units = (bits / unit.bits).max(1);
             let textbook = (units * unit.cells) as f64 / keys * LN_2;
-            let k = demand.k.unwrap_or_else(|| best_k(units, textbook, &rate));
-            return Ok(Shape { units, k });
+            let k = target.k.unwrap_or_else(|| best_k(units, textbook, &rate));
+            return Ok(Dimensions { units, k });
         }
     };
     let max_units = MAX_BITS / unit.bits;
-    let mut units = (keys * -target.ln() / (LN_2 * LN_2) / unit.cells as f64) as u64;
+    let mut units = (keys * -limit.ln() / (LN_2 * LN_2) / unit.cells as f64) as u64;
     units = units.clamp(1, max_units);
-    let mut k = demand
+    let mut k = target
         .k
-        .unwrap_or_else(|| best_k(units, -target.log2(), &rate));
+        .unwrap_or_else(|| best_k(units, -limit.log2(), &rate));
     let choose_k = |units, near: u32| {
-        demand
+        target
             .k
             .unwrap_or_else(|| best_k(units, near.into(), &rate))
     };
     // The size only shrinks, as k changes only for one that meets the target in less.
     loop {
-        let found = smallest(units, max_units, target, |units| rate(Shape { units, k }));
+        let found = smallest(units, max_units, limit, |units| {
+            rate(Dimensions { units, k })
+        });
         units = found.map_or(max_units, |units| units - 1).max(1);
-        let rival = Shape {
+        let rival = Dimensions {
             units,
             k: choose_k(units, k),
         };
-        if rival.k != k && found != Some(1) && rate(rival) <= target {
+        if rival.k != k && found != Some(1) && rate(rival) <= limit {
             k = rival.k;
             continue;
         }
-        let units = found.ok_or_else(|| unreachable_rate(target, demand.keys, rate(rival)))?;
+        let units = found.ok_or_else(|| unreachable_rate(limit, target.keys, rate(rival)))?;
         let mut k = choose_k(units, k);
         // One block for a few keys has room for dozens of probes, which the target does not need.
-        while demand.k.is_none() && k > CHEAP_K && rate(Shape { units, k: k - 1 }) <= target {
+        while target.k.is_none() && k > CHEAP_K && rate(Dimensions { units, k: k - 1 }) <= limit {
             k -= 1;
         }
-        return Ok(Shape { units, k });
+        return Ok(Dimensions { units, k });
     }
 }
 
-pub fn unreachable_rate(target: f64, keys: u64, lowest: f64) -> Error {
+/// The error for a rate under the `lowest` that a layout reaches with `keys` keys.
+pub fn unreachable_rate(limit: f64, keys: u64, lowest: f64) -> Error {
     Error::Unreachable(format!(
-        "a rate of {target:e} is out of reach: with {keys} keys this variant goes down to about \
+        "a rate of {limit:e} is out of reach: with {keys} keys this variant goes down to about \
          {lowest:.1e}"
     ))
 }
 
 /// The k with the lowest rate, found by walking downhill from `guess`.
-fn best_k(units: u64, guess: f64, rate: impl Fn(Shape) -> f64) -> u32 {
+fn best_k(units: u64, guess: f64, rate: impl Fn(Dimensions) -> f64) -> u32 {
     let start = (guess.round() as u32).clamp(1, MAX_K);
-    let (mut best, mut lowest) = (start, rate(Shape { units, k: start }));
+    let (mut best, mut lowest) = (start, rate(Dimensions { units, k: start }));
     for step in [-1, 1] {
         while let Some(k) = best
             .checked_add_signed(step)
             .filter(|k| (1..=MAX_K).contains(k))
         {
-            let next = rate(Shape { units, k });
+            let next = rate(Dimensions { units, k });
             if next >= lowest {
                 break;
             }
@@ -96,17 +107,17 @@ fn best_k(units: u64, guess: f64, rate: impl Fn(Shape) -> f64) -> u32 {
     best
 }
 
-/// The least size up to `max` whose `rate`, which falls with size, is at most `target`.
+/// The least size up to `max` whose `rate`, which falls with size, is at most `limit`.
 ///
 /// Secant steps on log scales need about six evaluations, where bisection needs forty.
-pub fn smallest(guess: u64, max: u64, target: f64, rate: impl Fn(u64) -> f64) -> Option<u64> {
+pub fn smallest(guess: u64, max: u64, limit: f64, rate: impl Fn(u64) -> f64) -> Option<u64> {
     const SECANT_STEPS: u32 = 12;
     let (mut too_small, mut enough) = (0, max + 1);
     let mut size = guess.clamp(1, max);
     let mut previous: Option<(f64, f64)> = None;
     for step in 0.. {
         let achieved = rate(size);
-        if achieved <= target {
+        if achieved <= limit {
             enough = size;
         } else {
             too_small = size;
@@ -114,7 +125,7 @@ pub fn smallest(guess: u64, max: u64, target: f64, rate: impl Fn(u64) -> f64) ->
         if enough == too_small + 1 {
             break;
         }
-        let (x, excess) = (size as f64, (achieved / target).ln());
+        let (x, excess) = (size as f64, (achieved / limit).ln());
         let slope = match previous.replace((x, excess)) {
             Some((last_x, last_excess)) => (excess - last_excess) / (x / last_x).ln(),
             None => achieved.ln(),

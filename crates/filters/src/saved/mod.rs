@@ -15,7 +15,7 @@ use crate::hash::{HashFunction, Xxh3};
 use crate::keying::Keying;
 use crate::layout::Layout;
 use crate::table::Table;
-use crate::{Error, ExactSet, ScalableBloom, TableFilter};
+use crate::{Error, ExactSet, Filter, Info, TableFilter};
 
 /// Leaves room to go on counting without overflow.
 pub const MAX_COUNT: u64 = 1 << 62;
@@ -78,7 +78,6 @@ macro_rules! load_with_xxh3 {
 }
 load_with_xxh3! {
     impl<L> for TableFilter<L>;
-    impl for ScalableBloom;
     impl for ExactSet;
 }
 
@@ -88,6 +87,8 @@ pub trait Persist: Sized {
     const VARIANT: &'static str;
 
     fn parts(&self) -> Parts<'_, Self::Hash>;
+
+    fn keying_mut(&mut self) -> &mut Keying<Self::Hash>;
 
     fn from_loaded(loaded: &mut Loaded<'_, Self::Hash>) -> Result<Self, Error>;
 }
@@ -165,13 +166,20 @@ impl<L: Layout, H: HashFunction> Persist for TableFilter<L, H> {
     const VARIANT: &'static str = L::NAME;
 
     fn parts(&self) -> Parts<'_, H> {
+        let Info {
+            capacity, count, ..
+        } = self.info();
         Parts {
             keying: self.keying,
-            capacity: self.capacity,
-            count: self.layout.held(self.inserts),
+            capacity,
+            count,
             params: self.layout.params(),
             tables: vec![self.table[..].into()],
         }
+    }
+
+    fn keying_mut(&mut self) -> &mut Keying<H> {
+        &mut self.keying
     }
 
     fn from_loaded(loaded: &mut Loaded<'_, H>) -> Result<Self, Error> {

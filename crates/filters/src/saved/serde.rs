@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use super::Save;
 use crate::hash::HashFunction;
 use crate::layout::Layout;
-use crate::{ExactSet, ScalableBloom, TableFilter};
+use crate::{ExactSet, TableFilter};
 
 macro_rules! as_saved_bytes {
     ($(impl $(<$layout:ident>)? for $filter:ty;)*) => {$(
@@ -25,6 +25,5 @@ macro_rules! as_saved_bytes {
 }
 as_saved_bytes! {
     impl<L> for TableFilter<L, H>;
-    impl for ScalableBloom<H>;
     impl for ExactSet<H>;
 }

@@ -21,9 +21,24 @@ impl<'a, F: Persist> View<'a, F> {
         // SAFETY: the tables lie within `bytes`, and go only into `filter`, as no other crate can
         // implement `Persist`. The view lends `filter` out by shared reference alone, so they
         // cannot be moved out of it, and a clone copies them.
-        let filter = super::load(bytes, hash, |table| Ok(unsafe { Table::on_loan(table) }))?;
+        let filter: F = super::load(bytes, hash, |table| Ok(unsafe { Table::on_loan(table) }))?;
+        Ok(filter.into())
+    }
+}
+
+impl<'a, F> View<'a, F> {
+    /// The same view through a wrapper. `wrap` must only move the filter into what it returns.
+    #[cfg(feature = "any")]
+    pub(crate) fn wrapped<W>(self, wrap: impl FnOnce(F) -> W) -> View<'a, W> {
+        wrap(self.filter).into()
+    }
+}
+
+/// A filter that owns its table needs no bytes to borrow.
+impl<F> From<F> for View<'_, F> {
+    fn from(filter: F) -> Self {
         let bytes = PhantomData;
-        Ok(Self { filter, bytes })
+        Self { filter, bytes }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::registry::{OptionKind, OptionSpec, OptionValue, Request, Subject, Var
 use bloomlab::names::{self, canonical};
 use bloomlab_keys::quantity::{Count, Rate, Ratio};
 use bloomlab_results::column::{Column, OPTIONS, SIMD, Scale, Unit, VARIANT};
-use bloomlab_results::figures::{Figures, Value};
+use bloomlab_results::figures::Figures;
 
 const DEFAULT_RATE: Rate = Rate(0.01);
 
@@ -152,7 +152,11 @@ impl<'a> Reader<'a> {
             })?;
             for option in of_variant.entries()? {
                 let spec = option.check(|| Ok(variant.option(&option.key)?))?;
-                let parse = |item: &Field| item.check(|| spec.parse(&text_of(&item.value)));
+                let parse = |item: &Field| {
+                    item.check(|| {
+                        bloomlab_keys::quantity::option_value(spec, &text_of(&item.value))
+                    })
+                };
                 let values = option.items()?.iter().map(parse).collect::<Result<_>>()?;
                 options.push(SweptOption {
                     variant,
@@ -180,15 +184,15 @@ fn simd_level(name: &str) -> Result<SimdLevel> {
 }
 
 /// Replaces each request by one for each of `values`.
-fn vary<T: Copy>(
+fn vary<T: Clone>(
     requests: &mut Vec<Request>,
     values: &[T],
     set: impl Fn(&mut Request, T),
 ) -> Result<()> {
     let mut varied = Vec::with_capacity(check_cells([requests.len(), values.len()])?);
     for mut request in requests.drain(..) {
-        for &value in values {
-            set(&mut request, value);
+        for value in values {
+            set(&mut request, value.clone());
             varied.push(request.clone());
         }
     }
@@ -266,16 +270,5 @@ fn shown(variant: &Variant, request: &Request, option_columns: &[Column]) -> Fig
         Size::Rate(rate) => shown.with("fpr_target", Rate(rate)),
         Size::BitsPerKey(bits) => shown.with("bits_per_key_target", Ratio(bits)),
         Size::Bits(bits) => shown.with("m_target", bits),
-    }
-}
-
-impl From<OptionValue> for Value {
-    fn from(value: OptionValue) -> Self {
-        match value {
-            OptionValue::Count(count) => Self::Whole(count),
-            OptionValue::Number(number) => Self::Real(number),
-            OptionValue::Duration(duration) => Self::Real(duration.as_secs_f64()),
-            OptionValue::Choice(choice) => choice.into(),
-        }
     }
 }

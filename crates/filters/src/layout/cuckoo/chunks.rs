@@ -9,7 +9,7 @@ use crate::scratch::Buffer;
 impl Cuckoo {
     /// In stages, so that all but the loads are vector work.
     #[inline(always)]
-    pub(super) fn probe_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+    pub(super) fn contains_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
         let mut homes = Homes::new();
         let (fingerprints, [firsts, seconds]) = homes.of(self, digests);
         let [mut bit_room, mut word_room] = [const { Buffer::<u64, CHUNK>::new() }; 2];

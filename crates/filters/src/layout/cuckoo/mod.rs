@@ -1,4 +1,8 @@
 //! The cuckoo filter: a short fingerprint of each key, in one of two buckets of four.
+//!
+//! A lookup compares the fingerprint with both buckets. An insert takes the emptier one, and if both
+//! are full it moves other fingerprints to their own second buckets, which it can work out from the
+//! fingerprint alone. A remove takes one copy out.
 
 mod bucket;
 mod chunks;
@@ -6,15 +10,11 @@ mod eviction;
 mod sizing;
 
 use self::bucket::{Bucket, SLOTS};
-use super::Layout;
-use super::digests::{LookupKernel, RemoveKernel, StoreKernel};
-use crate::config::Demand;
+use super::{Inserts, Layout, Params, Removes, Simd, Target, contains_each, vectors};
 use crate::kernel::mix::{low_bits, reduce};
-use crate::kernel::window;
-use crate::model::{occupancy, with_hash_floor};
-use crate::saved::Params;
-use crate::simd::dispatch;
-use crate::{Error, Full, Inserted, SimdLevel, Usage};
+use crate::kernel::packed;
+use crate::model::with_hash_floor;
+use crate::{Error, Full, Inserted, Usage};
 
 /// With fewer bits, nine keys too often share a fingerprint and both buckets, and cannot all fit.
 /// With more, two slots no longer fit in one unaligned word.
@@ -22,25 +22,19 @@ const FINGERPRINT_BITS: std::ops::RangeInclusive<u32> = 7..=30;
 /// Up to this width a whole bucket fits in one unaligned word.
 const NARROW_BITS: u32 = 16;
 
-/// The settings of a [`Cuckoo`](crate::Cuckoo) filter.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct CuckooOptions {
-    /// From 7 to 30; `None` takes the width that needs the least memory.
-    pub fingerprint_bits: Option<u32>,
-    /// The most that the table is filled at capacity, up to the default of 0.95. An emptier table
-    /// inserts faster.
-    pub max_load: f64,
-}
-
-impl Default for CuckooOptions {
-    fn default() -> Self {
-        Self {
-            fingerprint_bits: None,
-            max_load: sizing::MAX_LOAD,
-        }
+crate::options! {
+    /// The settings of a [`Cuckoo`](crate::Cuckoo) filter.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct CuckooOptions {
+        /// From 7 to 30; by default the width that needs the least memory.
+        pub fingerprint_bits: Option<u32> = None,
+        /// The most that the table is filled at capacity, up to the default of 0.95. An emptier table
+        /// inserts faster.
+        pub max_load: f64 = sizing::MAX_LOAD,
     }
 }
 
+/// The layout of a [`Cuckoo`](crate::Cuckoo) filter.
 #[derive(Clone, Copy, Debug)]
 pub struct Cuckoo {
     buckets: u32,
@@ -128,7 +122,7 @@ impl Cuckoo {
     #[inline(always)]
     fn holds(self, table: &[u8], home: Home) -> bool {
         let (first, second) = (self.first_bit(home.first), self.first_bit(home.second));
-        let matches = |bit| self.matches(window::bits_at(table, bit), home.fingerprint);
+        let matches = |bit| self.matches(packed::bits_at(table, bit), home.fingerprint);
         let mut found = matches(first) | matches(second);
         if self.width > NARROW_BITS {
             let half = u64::from(2 * self.width);
@@ -156,17 +150,19 @@ impl Cuckoo {
 
     #[inline(always)]
     fn prefetch_buckets(self, table: &[u8], first: u32, second: u32) {
-        window::prefetch(table, self.first_bit(first) / 8);
-        window::prefetch(table, self.first_bit(second) / 8);
+        packed::prefetch(table, self.first_bit(first) / 8);
+        packed::prefetch(table, self.first_bit(second) / 8);
     }
 }
 
 impl Layout for Cuckoo {
     const NAME: &'static str = "cuckoo";
+    const STAGED: bool = true;
     type Options = CuckooOptions;
+    type Digest = u64;
 
-    fn sized(demand: Demand, options: &CuckooOptions) -> Result<Self, Error> {
-        sizing::layout(demand, options)
+    fn sized(target: Target, options: &CuckooOptions) -> Result<Self, Error> {
+        sizing::layout(target, options)
     }
 
     fn bits(&self) -> u64 {
@@ -186,7 +182,7 @@ impl Layout for Cuckoo {
 
     fn usage(&self, _: &[u8], inserts: u64, capacity: u64) -> Usage {
         let load = inserts as f64 / (f64::from(self.buckets) * f64::from(SLOTS));
-        occupancy::counted(load, inserts, self.rate(inserts), capacity)
+        Usage::counted(load, inserts, self.rate(inserts), capacity)
     }
 
     fn params(&self) -> Vec<u64> {
@@ -200,61 +196,54 @@ impl Layout for Cuckoo {
             params.take("fingerprint width", FINGERPRINT_BITS)?,
         ))
     }
-}
-
-impl LookupKernel for Cuckoo {
-    const STAGED: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
         let home = self.home(digest);
-        self.prefetch_buckets(table, home.first, home.second);
+        visit(self.first_bit(home.first) / 8);
+        visit(self.first_bit(home.second) / 8);
     }
 
     #[inline(always)]
-    fn probe(&self, _: SimdLevel, table: &[u8], digest: u64) -> bool {
+    fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
         self.holds(table, self.home(digest))
     }
 
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let layout = *self;
-        dispatch!(level, simd => match simd {
-            Some(_) => layout.probe_in_lanes(table, digests, answers),
-            None => for (answer, &digest) in answers.iter_mut().zip(digests) {
-                *answer = layout.probe(level, table, digest);
-            },
-        });
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        match vectors(simd) {
+            Some(_) => self.contains_in_lanes(table, digests, answers),
+            None => contains_each(self, simd, table, digests, answers),
+        }
     }
 }
 
-impl StoreKernel for Cuckoo {
+impl Inserts for Cuckoo {
     #[inline(always)]
-    fn add(&mut self, _: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+    fn insert(&mut self, _: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
         let home = self.home(digest);
         let before = Inserted::after(self.holds(table, home));
         let placed = with_word!(self, Word => self.place::<Word>(table, home));
         placed.then_some(before).ok_or(Full { accepted: 0 })
     }
 
-    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
+    #[inline(always)]
+    fn insert_chunk(&mut self, _: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
         let layout = *self;
-        with_word!(layout, Word => dispatch!(level, _ => layout.update_chunk::<true>(table, digests, #[inline(always)] |table, home| layout.place::<Word>(table, home))))
+        with_word!(layout, Word => layout.update_chunk::<true>(table, digests, #[inline(always)] |table, home| layout.place::<Word>(table, home)))
     }
 }
 
-impl RemoveKernel for Cuckoo {
-    const NEEDS_PREFETCH: bool = false;
-
+impl Removes for Cuckoo {
     #[inline(always)]
-    fn take(&self, _: SimdLevel, table: &mut [u8], digest: u64) -> bool {
+    fn remove(&self, _: impl Simd, table: &mut [u8], digest: u64) -> bool {
         with_word!(self, Word => self.unplace::<Word>(table, self.home(digest)))
     }
 
-    fn take_chunk(&self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
+    #[inline(always)]
+    fn remove_chunk(&self, _: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
         let layout = *self;
-        with_word!(layout, Word => dispatch!(level, _ => {
-        layout.update_chunk::<false>(table, digests, #[inline(always)] |table, home| layout.unplace::<Word>(table, home))
-               }))
+        with_word!(layout, Word => layout.update_chunk::<false>(table, digests, #[inline(always)] |table, home| layout.unplace::<Word>(table, home)))
     }
 }
 

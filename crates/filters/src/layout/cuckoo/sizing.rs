@@ -3,7 +3,7 @@
 use super::bucket::SLOTS;
 use super::{Cuckoo, CuckooOptions, FINGERPRINT_BITS};
 use crate::Error;
-use crate::config::{Demand, Goal};
+use crate::config::{Goal, Target};
 use crate::error::require;
 use crate::layout::Layout;
 use crate::model::sizing::{smallest, unreachable_rate};
@@ -22,7 +22,7 @@ fn pairs_to_hold(keys: u64, max_load: f64) -> u64 {
     ((keys / max_load).max(small_table) / SLOTS_A_PAIR as f64).ceil() as u64
 }
 
-pub fn layout(Demand { keys, goal, .. }: Demand, options: &CuckooOptions) -> Result<Cuckoo, Error> {
+pub fn layout(Target { keys, goal, .. }: Target, options: &CuckooOptions) -> Result<Cuckoo, Error> {
     let &CuckooOptions {
         fingerprint_bits,
         max_load,
@@ -59,8 +59,8 @@ pub fn layout(Demand { keys, goal, .. }: Demand, options: &CuckooOptions) -> Res
             let pairs = bits / (SLOTS_A_PAIR * u64::from(width));
             Ok(table(pairs.min(MAX_PAIRS), width))
         }
-        Goal::Rate(target) => {
-            let meets = |&width: &u32| table(least, width).rate(keys) <= target;
+        Goal::Rate(limit) => {
+            let meets = |&width: &u32| table(least, width).rate(keys) <= limit;
             let enough = widths.clone().find(meets);
             // One bit fewer in a slightly emptier table can be smaller still.
             let fewer = enough.map_or(*widths.end(), |width| width - 1);
@@ -72,7 +72,7 @@ pub fn layout(Demand { keys, goal, .. }: Demand, options: &CuckooOptions) -> Res
             };
             let emptier = widths
                 .contains(&fewer)
-                .then(|| smallest(least, most, target, |pairs| table(pairs, fewer).rate(keys)))
+                .then(|| smallest(least, most, limit, |pairs| table(pairs, fewer).rate(keys)))
                 .flatten()
                 .map(|pairs| table(pairs.max(least), fewer));
             (enough
@@ -80,7 +80,7 @@ pub fn layout(Demand { keys, goal, .. }: Demand, options: &CuckooOptions) -> Res
                 .into_iter()
                 .chain(emptier))
             .min_by_key(Cuckoo::bits)
-            .ok_or_else(|| unreachable_rate(target, keys, table(most, fewer).rate(keys)))
+            .ok_or_else(|| unreachable_rate(limit, keys, table(most, fewer).rate(keys)))
         }
     }
 }

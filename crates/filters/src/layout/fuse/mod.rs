@@ -1,25 +1,23 @@
 //! The binary fuse filter (Graf and Lemire, 2022): a key's fingerprint is the XOR of three slots
 //! in three neighbouring segments.
+//!
+//! A lookup XORs those slots and compares. The build must find values that make this hold for every
+//! key at once, which `peel` does. For any other key the XOR is random.
 
 mod peel;
 
-use super::Layout;
-use super::digests::LookupKernel;
-use super::solved::{self, Equations, Solved};
-use crate::config::Demand;
+use super::solved::{self, Equations, Solves};
+use super::{Layout, Params, Simd, Table, Target, contains_each, vectors};
 use crate::error::require;
 use crate::kernel::batch::CHUNK;
 use crate::kernel::mix::{low_bits, reduce, reduce_in_lanes};
-use crate::kernel::{gather, window};
-use crate::model::occupancy;
-use crate::saved::Params;
+use crate::kernel::{gather, packed};
 use crate::scratch::Buffer;
-use crate::simd::dispatch;
-use crate::table::Table;
-use crate::{Error, SimdLevel, Usage};
+use crate::{Error, Usage};
 
 const MAX_SEGMENT_BITS: u32 = 18;
 
+/// The layout of a [`BinaryFuse`](crate::BinaryFuse) filter.
 #[derive(Clone, Copy, Debug)]
 pub struct Fuse {
     equations: Equations,
@@ -79,7 +77,7 @@ impl Fuse {
     /// The XOR of three slots, in the low bits.
     #[inline(always)]
     fn sum(self, table: &[u8], [a, b, c]: [u32; 3]) -> u64 {
-        let slot = |slot| window::bits_at(table, self.first_bit(slot));
+        let slot = |slot| packed::bits_at(table, self.first_bit(slot));
         slot(a) ^ slot(b) ^ slot(c)
     }
 
@@ -97,7 +95,7 @@ impl Fuse {
 
     /// In stages, so that all but the loads are vector work.
     #[inline(always)]
-    fn probe_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+    fn contains_in_lanes(self, table: &[u8], digests: &[u64], answers: &mut [bool]) {
         let mut hashes = Buffer::<u64, CHUNK>::new();
         let [mut a, mut b, mut c] = [const { Buffer::<u32, CHUNK>::new() }; 3];
         let hashes = &*hashes
@@ -135,10 +133,12 @@ impl Fuse {
 
 impl Layout for Fuse {
     const NAME: &'static str = "fuse";
+    const STAGED: bool = true;
     type Options = ();
+    type Digest = u64;
 
-    fn sized(demand: Demand, (): &()) -> Result<Self, Error> {
-        solved::sized(demand)
+    fn sized(target: Target, (): &()) -> Result<Self, Error> {
+        solved::sized(target)
     }
 
     fn bits(&self) -> u64 {
@@ -146,7 +146,7 @@ impl Layout for Fuse {
     }
 
     fn table_bytes(&self) -> u64 {
-        self.bits().div_ceil(8) + window::SLACK
+        self.bits().div_ceil(8) + packed::SLACK
     }
 
     fn rate(&self, keys: u64) -> f64 {
@@ -154,7 +154,7 @@ impl Layout for Fuse {
     }
 
     fn usage(&self, _: &[u8], keys: u64, capacity: u64) -> Usage {
-        occupancy::counted(
+        Usage::counted(
             keys as f64 / f64::from(self.slots()),
             keys,
             self.rate(keys),
@@ -177,9 +177,34 @@ impl Layout for Fuse {
             params.take("segment size", 0..=MAX_SEGMENT_BITS)?,
         )
     }
+
+    #[inline(always)]
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        for slot in self.slots_of(self.equations.rehash(digest)) {
+            visit(self.first_bit(slot) / 8);
+        }
+    }
+
+    #[inline(always)]
+    fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
+        let hash = self.equations.rehash(digest);
+        let sum = match self.equations.width {
+            8 => Self::byte_sum(table, self.slots_of(hash)),
+            _ => self.sum(table, self.slots_of(hash)),
+        };
+        self.agrees(hash, sum)
+    }
+
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        match vectors(simd) {
+            Some(_) => self.contains_in_lanes(table, digests, answers),
+            None => contains_each(self, simd, table, digests, answers),
+        }
+    }
 }
 
-impl Solved for Fuse {
+impl Solves for Fuse {
     const TRIES_UNSORTED: bool = true;
 
     /// The constants are the paper's fit for three slots a key.
@@ -200,39 +225,8 @@ impl Solved for Fuse {
         peel::working_bytes(*self, keys)
     }
 
-    fn solve(&self, level: SimdLevel, digests: &[u64]) -> Result<Option<Table>, Error> {
-        let layout = *self;
-        dispatch!(level, _ => peel::solve(layout, digests))
-    }
-}
-
-impl LookupKernel for Fuse {
-    const STAGED: bool = true;
-
     #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        for slot in self.slots_of(self.equations.rehash(digest)) {
-            window::prefetch(table, self.first_bit(slot) / 8);
-        }
-    }
-
-    #[inline(always)]
-    fn probe(&self, _: SimdLevel, table: &[u8], digest: u64) -> bool {
-        let hash = self.equations.rehash(digest);
-        let sum = match self.equations.width {
-            8 => Self::byte_sum(table, self.slots_of(hash)),
-            _ => self.sum(table, self.slots_of(hash)),
-        };
-        self.agrees(hash, sum)
-    }
-
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let layout = *self;
-        dispatch!(level, simd => match simd {
-            Some(_) => layout.probe_in_lanes(table, digests, answers),
-            None => for (answer, &digest) in answers.iter_mut().zip(digests) {
-                *answer = layout.probe(level, table, digest);
-            },
-        });
+    fn solve(&self, _: impl Simd, digests: &[u64]) -> Result<Option<Table>, Error> {
+        peel::solve(*self, digests)
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::cast_slice_mut;
 use super::Fuse;
 use crate::Error;
 use crate::kernel::mix::low_bits;
-use crate::kernel::window;
+use crate::kernel::packed;
 use crate::layout::Layout;
 use crate::layout::solved::group;
 use crate::table::Table;
@@ -145,6 +145,6 @@ fn fill(layout: Fuse, hashes: &[u64], own_slots: &[u32], table: &mut [u8]) {
         let bit = layout.first_bit(own);
         let value = (sum ^ equations.fingerprint(hash)) << (bit % 8);
         let offset = (bit / 8) as usize;
-        window::set_word_at(table, offset, window::word_at(table, offset) | value);
+        packed::set_word_at(table, offset, packed::word_at(table, offset) | value);
     }
 }

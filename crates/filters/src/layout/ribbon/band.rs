@@ -4,7 +4,7 @@ use bytemuck::cast_slice_mut;
 
 use super::{BLOCK, LANES, Ribbon};
 use crate::Error;
-use crate::kernel::window;
+use crate::kernel::packed;
 use crate::layout::Layout;
 use crate::layout::solved::group;
 use crate::table::Table;
@@ -74,7 +74,7 @@ pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
                 }
             }
             for (bit, word) in (first_bit..width).zip(near) {
-                window::set_word_at(&mut table, block * layout.block_bytes() + 8 * bit, word);
+                packed::set_word_at(&mut table, block * layout.block_bytes() + 8 * bit, word);
             }
         }
     }

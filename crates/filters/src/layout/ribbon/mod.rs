@@ -9,22 +9,18 @@ mod band;
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u64x8};
 
-use super::Layout;
-use super::digests::LookupKernel;
-use super::solved::{self, Equations, Solved};
-use crate::config::Demand;
+use super::solved::{self, Equations, Solves};
+use super::{Layout, Params, Table, Target, vectors};
 use crate::kernel::mix::{low_bits, reduce};
-use crate::kernel::window;
-use crate::model::occupancy;
-use crate::saved::Params;
-use crate::simd::{call_kernel, dispatch};
-use crate::table::{LINE, Table};
-use crate::{Error, MAX_BITS, SimdLevel, Usage};
+use crate::kernel::packed;
+use crate::table::LINE;
+use crate::{Error, MAX_BITS, Usage};
 
 const RIBBON: u64 = 128;
 const BLOCK: u64 = 64;
 const LANES: usize = 8;
 
+/// The layout of a [`Ribbon`](crate::Ribbon) filter.
 #[derive(Clone, Copy, Debug)]
 pub struct Ribbon {
     equations: Equations,
@@ -57,46 +53,16 @@ impl Ribbon {
         };
         fold(0xbf58_476d_1ce4_e5b9) << 64 | fold(0x94d0_49bb_1331_11eb) | 1
     }
-
-    #[inline(always)]
-    fn probe_at<S: Simd>(self, simd: Option<S>, table: &[u8], digest: u64) -> bool {
-        let hash = self.equations.rehash(digest);
-        let (start, coefficients) = (self.start(hash), Self::coefficients(hash));
-        let shift = start % BLOCK;
-        let masks = [
-            (coefficients << shift) as u64,
-            (coefficients << shift >> 64) as u64,
-            (coefficients >> 65) as u64 >> (63 - shift),
-        ];
-        let (stride, width) = (self.block_bytes(), self.equations.width);
-        let blocks = &table[(start / BLOCK) as usize * stride..];
-        let mut sum = 0;
-        if let Some(simd) = simd {
-            for bit in (0..width as usize).step_by(LANES) {
-                let mut picked = u64x8::splat(simd, 0);
-                for (block, mask) in masks.into_iter().enumerate() {
-                    let bytes = &blocks[block * stride + 8 * bit..][..LINE];
-                    picked ^= u8x64::from_slice(simd, bytes).bitcast::<u64x8<S>>() & mask;
-                }
-                sum |= (picked.count_ones() & 1).simd_ne(0).to_bitmask() << bit;
-            }
-        } else {
-            for bit in 0..width as usize {
-                let word =
-                    |block: usize| window::word_at(blocks, block * stride + 8 * bit) & masks[block];
-                sum |= u64::from((word(0) ^ word(1) ^ word(2)).count_ones() & 1) << bit;
-            }
-        }
-        self.equations.any & (sum & low_bits(width) == self.equations.fingerprint(hash))
-    }
 }
 
 impl Layout for Ribbon {
     const NAME: &'static str = "ribbon";
+    const ONE_KEY_IN_VECTORS: bool = true;
     type Options = ();
+    type Digest = u64;
 
-    fn sized(demand: Demand, (): &()) -> Result<Self, Error> {
-        solved::sized(demand)
+    fn sized(target: Target, (): &()) -> Result<Self, Error> {
+        solved::sized(target)
     }
 
     fn bits(&self) -> u64 {
@@ -113,7 +79,7 @@ impl Layout for Ribbon {
     }
 
     fn usage(&self, _: &[u8], keys: u64, capacity: u64) -> Usage {
-        occupancy::counted(
+        Usage::counted(
             keys as f64 / self.slots() as f64,
             keys,
             self.rate(keys),
@@ -131,9 +97,51 @@ impl Layout for Ribbon {
             blocks: params.take("block count", RIBBON / BLOCK..=MAX_BITS / BLOCK)?,
         })
     }
+
+    #[inline(always)]
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        let stride = self.block_bytes() as u64;
+        let first = self.start(self.equations.rehash(digest)) / BLOCK * stride;
+        let span = 2 * stride + stride.next_multiple_of(LINE as u64);
+        for offset in (0..span).step_by(LINE).chain([span - 1]) {
+            visit(first + offset);
+        }
+    }
+
+    #[inline(always)]
+    fn contains(&self, simd: impl Simd, table: &[u8], digest: u64) -> bool {
+        let hash = self.equations.rehash(digest);
+        let (start, coefficients) = (self.start(hash), Self::coefficients(hash));
+        let shift = start % BLOCK;
+        let masks = [
+            (coefficients << shift) as u64,
+            (coefficients << shift >> 64) as u64,
+            (coefficients >> 65) as u64 >> (63 - shift),
+        ];
+        let (stride, width) = (self.block_bytes(), self.equations.width);
+        let blocks = &table[(start / BLOCK) as usize * stride..];
+        let mut sum = 0;
+        if let Some(simd) = vectors(simd) {
+            for bit in (0..width as usize).step_by(LANES) {
+                let mut picked = u64x8::splat(simd, 0);
+                for (block, mask) in masks.into_iter().enumerate() {
+                    let bytes = &blocks[block * stride + 8 * bit..][..LINE];
+                    picked ^= u8x64::from_slice(simd, bytes).bitcast::<u64x8<_>>() & mask;
+                }
+                sum |= (picked.count_ones() & 1).simd_ne(0).to_bitmask() << bit;
+            }
+        } else {
+            for bit in 0..width as usize {
+                let word =
+                    |block: usize| packed::word_at(blocks, block * stride + 8 * bit) & masks[block];
+                sum |= u64::from((word(0) ^ word(1) ^ word(2)).count_ones() & 1) << bit;
+            }
+        }
+        self.equations.any & (sum & low_bits(width) == self.equations.fingerprint(hash))
+    }
 }
 
-impl Solved for Ribbon {
+impl Solves for Ribbon {
     /// Repeats would solve, but in a table sized for all of them.
     const TRIES_UNSORTED: bool = false;
 
@@ -156,39 +164,8 @@ impl Solved for Ribbon {
         band::working_bytes(*self, keys)
     }
 
-    fn solve(&self, level: SimdLevel, digests: &[u64]) -> Result<Option<Table>, Error> {
-        let layout = *self;
-        dispatch!(level, _ => band::solve(layout, digests))
-    }
-}
-
-impl LookupKernel for Ribbon {
     #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        let stride = self.block_bytes() as u64;
-        let first = self.start(self.equations.rehash(digest)) / BLOCK * stride;
-        let span = 2 * stride + stride.next_multiple_of(LINE as u64);
-        for offset in (0..span).step_by(LINE).chain([span - 1]) {
-            window::prefetch(table, first + offset);
-        }
-    }
-
-    #[inline(always)]
-    fn probe(&self, level: SimdLevel, table: &[u8], digest: u64) -> bool {
-        let layout = self;
-        call_kernel!(level, |simd,
-                             layout: &Ribbon,
-                             table: &[u8],
-                             digest: u64|
-         -> bool {
-            layout.probe_at(simd, table, digest)
-        })
-    }
-
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let layout = *self;
-        dispatch!(level, simd => for (answer, &digest) in answers.iter_mut().zip(digests) {
-            *answer = layout.probe_at(simd, table, digest);
-        });
+    fn solve(&self, _: impl Simd, digests: &[u64]) -> Result<Option<Table>, Error> {
+        band::solve(*self, digests)
     }
 }

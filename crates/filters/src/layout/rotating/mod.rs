@@ -7,16 +7,12 @@ mod time;
 
 use std::time::Duration;
 
-use super::digests::{LookupKernel, StoreKernel};
-use super::grid::Grid;
-use super::{Layout, NeverFull, classic};
-use crate::config::{Demand, Goal};
+use super::scatter::Scatter;
+use super::{Goal, Inserts, Layout, NeverFull, OwnCount, Params, Simd, Target};
 use crate::error::require;
 use crate::kernel::mix::low_bits;
-use crate::kernel::rounds::Test;
-use crate::kernel::{rounds, window};
+use crate::kernel::{packed, rounds};
 use crate::model::either;
-use crate::saved::Params;
 use crate::simd::dispatch;
 use crate::table::LINE;
 use crate::{Error, Full, Inserted, MAX_CAPACITY, SimdLevel, Usage};
@@ -24,26 +20,18 @@ use crate::{Error, Full, Inserted, MAX_CAPACITY, SimdLevel, Usage};
 /// With the slice being filled, the ring then has a bit for each in one word.
 const MAX_SLICES: u32 = 63;
 
-/// The settings of a [`RotatingBloom`](crate::RotatingBloom).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RotatingOptions {
-    /// The slices that the window is cut into, from 1 to 63; 8 by default. The ring holds one
-    /// more, which is being filled.
-    pub slices: u32,
-    /// The least time that a key is kept. With `None`, the default, the window is the last
-    /// `capacity` inserts.
-    pub window: Option<Duration>,
-    /// The most keys that one slice gets, if they do not come evenly.
-    pub peak_per_slice: Option<u64>,
-}
-
-impl Default for RotatingOptions {
-    fn default() -> Self {
-        Self {
-            slices: 8,
-            window: None,
-            peak_per_slice: None,
-        }
+crate::options! {
+    /// The settings of a [`RotatingBloom`](crate::RotatingBloom).
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct RotatingOptions {
+        /// The slices that the window is cut into, from 1 to 63; 8 by default. The ring holds one
+        /// more, which is being filled.
+        pub slices: u32 = 8,
+        /// The least time that a key is kept. With `None`, the default, the window is the last
+        /// `capacity` inserts.
+        pub window: Option<Duration> = None,
+        /// The most keys that one slice gets, if they do not come evenly.
+        pub peak_per_slice: Option<u64> = None,
     }
 }
 
@@ -55,9 +43,10 @@ enum Clock {
     Time { nanos: u64, tick: Option<u64> },
 }
 
+/// The layout of a [`RotatingBloom`](crate::RotatingBloom).
 #[derive(Clone, Debug)]
 pub struct Rotating {
-    grid: Grid,
+    scatter: Scatter,
     clock: Clock,
     /// The keys that a slice is sized for.
     slice_capacity: u64,
@@ -85,33 +74,33 @@ impl Rotating {
         let mut pattern = vec![0; self.cell_bits as usize * LINE];
         let bits =
             (0..8 * LINE as u64).map(|cell| cell * u64::from(self.cell_bits) + u64::from(slice));
-        classic::set_all(&mut pattern, bits);
+        packed::set_all(&mut pattern, bits);
         pattern
     }
 
     /// Empties the oldest slice and makes it the one being filled.
     #[inline(never)]
-    fn rotate(&mut self, level: SimdLevel, table: &mut [u8]) {
+    fn rotate(&mut self, table: &mut [u8]) {
         self.current = (self.current + 1) % self.ring();
         if std::mem::take(&mut self.inserts[self.current as usize]) == 0 {
             return;
         }
         let pattern = self.pattern(self.current);
-        dispatch!(level, _ => for stretch in table.chunks_mut(pattern.len()) {
+        dispatch!(SimdLevel::best(), simd => simd.vectorize(#[inline(always)] || for stretch in table.chunks_mut(pattern.len()) {
             for (byte, bits) in stretch.iter_mut().zip(&pattern) {
                 *byte &= !bits;
             }
-        });
+        }));
     }
 
     /// Rotates if the count says so, and returns how many inserts the slice then has room for.
     #[inline(always)]
-    fn room(&mut self, level: SimdLevel, table: &mut [u8]) -> u64 {
+    fn room(&mut self, table: &mut [u8]) -> u64 {
         let Clock::Count { inserts } = self.clock else {
             return u64::MAX;
         };
         if self.inserts[self.current as usize] >= inserts {
-            self.rotate(level, table);
+            self.rotate(table);
         }
         inserts - self.inserts[self.current as usize]
     }
@@ -127,7 +116,7 @@ impl Rotating {
             let filled = set
                 .map(|(word, bits)| u64::from((word & bits).count_ones()))
                 .sum();
-            self.grid
+            self.scatter
                 .usage(filled, self.inserts[slice as usize], self.slice_capacity)
         })
     }
@@ -135,9 +124,11 @@ impl Rotating {
 
 impl Layout for Rotating {
     const NAME: &'static str = "rotating";
+    const STAGED: bool = true;
     type Options = RotatingOptions;
+    type Digest = u64;
 
-    fn sized(demand: Demand, options: &RotatingOptions) -> Result<Self, Error> {
+    fn sized(target: Target, options: &RotatingOptions) -> Result<Self, Error> {
         let &RotatingOptions {
             slices,
             window,
@@ -149,7 +140,7 @@ impl Layout for Rotating {
             slices,
             "from 1 to 63",
         )?;
-        let (ring, even_share) = (slices + 1, demand.keys.div_ceil(slices.into()));
+        let (ring, even_share) = (slices + 1, target.keys.div_ceil(slices.into()));
         let slice_capacity = peak_per_slice.unwrap_or(even_share);
         let valid = (even_share..=MAX_CAPACITY).contains(&slice_capacity);
         let expected = format!("from {even_share}, a slice's even share of the keys, to 2^40");
@@ -172,20 +163,20 @@ impl Layout for Rotating {
                 }
             }
         };
-        let goal = match demand.goal {
+        let goal = match target.goal {
             Goal::Rate(rate) => Goal::Rate(-((-rate).ln_1p() / f64::from(ring)).exp_m1()),
             bits => bits,
         };
-        let slice = Demand {
+        let slice = Target {
             keys: slice_capacity,
             goal,
-            ..demand
+            ..target
         };
         Ok(Self {
-            grid: Grid::sized(slice, cell_bits(ring).into())?,
+            scatter: Scatter::sized(slice, cell_bits(ring).into())?,
             clock,
             slice_capacity,
-            window_capacity: demand.keys,
+            window_capacity: target.keys,
             inserts: vec![0; ring as usize].into(),
             current: 0,
             cell_bits: cell_bits(ring),
@@ -193,35 +184,33 @@ impl Layout for Rotating {
     }
 
     fn bits(&self) -> u64 {
-        self.grid.cells * u64::from(self.cell_bits)
+        self.scatter.cells * u64::from(self.cell_bits)
     }
 
     fn table_bytes(&self) -> u64 {
-        self.bits().div_ceil(8) + window::SLACK
+        self.bits().div_ceil(8) + packed::SLACK
     }
 
     fn k(&self) -> Option<u32> {
-        Some(self.grid.k)
+        Some(self.scatter.k)
     }
 
     /// The rate just before a rotation, when every slice is full, with `keys` in a window.
     fn rate(&self, keys: u64) -> f64 {
         let share = u128::from(keys) * u128::from(self.slice_capacity);
         let slice = self
-            .grid
+            .scatter
             .rate(share.div_ceil(self.window_capacity.into()) as u64);
         -(f64::from(self.ring()) * (-slice).ln_1p()).exp_m1()
     }
 
-    fn held(&self, _: u64) -> u64 {
-        self.inserts.iter().sum()
-    }
-
-    fn rate_after(&self, _: u64) -> f64 {
-        self.inserts
-            .iter()
-            .map(|&keys| self.grid.rate(keys))
-            .fold(0.0, either)
+    fn own_count(&self) -> Option<OwnCount> {
+        let rates = self.inserts.iter().map(|&keys| self.scatter.rate(keys));
+        Some(OwnCount {
+            keys: self.inserts.iter().sum(),
+            capacity: None,
+            rate: rates.fold(0.0, either),
+        })
     }
 
     fn usage(&self, table: &[u8], _: u64, _: u64) -> Usage {
@@ -253,7 +242,7 @@ impl Layout for Rotating {
         let capacities = [self.slice_capacity, self.window_capacity];
         [
             &ring[..],
-            &self.grid.params(),
+            &self.scatter.params(),
             &capacities,
             &clock,
             &self.inserts,
@@ -264,7 +253,7 @@ impl Layout for Rotating {
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
         let ring = params.take("slice count", 2..=MAX_SLICES + 1)?;
         let current = params.take("current slice", 0..=ring - 1)?;
-        let grid = Grid::from_params(params, cell_bits(ring).into())?;
+        let scatter = Scatter::from_params(params, cell_bits(ring).into())?;
         let slice_capacity = params.take("slice capacity", 1..=MAX_CAPACITY)?;
         let window_capacity = params.take("window capacity", 1..=MAX_CAPACITY)?;
         let kind = params.take("clock", 0..=2u32)?;
@@ -279,7 +268,7 @@ impl Layout for Rotating {
         };
         let inserts = (0..ring).map(|_| params.take("slice's count", 0..=u64::MAX / 128));
         Ok(Self {
-            grid,
+            scatter,
             clock,
             slice_capacity,
             window_capacity,
@@ -288,54 +277,62 @@ impl Layout for Rotating {
             cell_bits: cell_bits(ring),
         })
     }
-}
-
-impl LookupKernel for Rotating {
-    const STAGED: bool = true;
 
     #[inline(always)]
-    fn prefetch(&self, table: &[u8], digest: u64) {
-        self.grid.prefetch(table, digest, self.cell_bits.into());
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        self.scatter
+            .positions(digest)
+            .for_each(|cell| visit(cell * u64::from(self.cell_bits) / 8));
     }
 
     #[inline(always)]
-    fn probe(&self, _: SimdLevel, table: &[u8], digest: u64) -> bool {
-        let slices = |cell| window::bits_at(table, cell * u64::from(self.cell_bits));
-        self.grid.all(table, digest, low_bits(self.ring()), slices)
+    fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
+        let slices = |cell| packed::bits_at(table, cell * u64::from(self.cell_bits));
+        self.scatter
+            .all(table, digest, low_bits(self.ring()), slices)
     }
 
-    fn probe_chunk(&self, level: SimdLevel, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let probes = self.grid.probes(level, self.cell_bits, 0);
-        let test = Test::CommonBit(low_bits(self.ring()));
-        rounds::contains(level, table, self.grid.k, test, &probes, digests, answers);
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let probes = self.scatter.probes(simd, self.cell_bits, 0);
+        rounds::contains::<true>(
+            simd,
+            table,
+            self.scatter.k,
+            low_bits(self.ring()),
+            &probes,
+            digests,
+            answers,
+        );
     }
 }
 
-impl StoreKernel for Rotating {
+impl Inserts for Rotating {
     #[inline]
-    fn add(&mut self, level: SimdLevel, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        let before = Inserted::after(self.probe(level, table, digest));
-        self.room(level, table);
+    fn insert(&mut self, simd: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        let before = Inserted::after(self.contains(simd, table, digest));
+        self.room(table);
         let bit = |cell| cell * u64::from(self.cell_bits) + u64::from(self.current);
-        classic::set_all(table, self.grid.positions(digest).map(bit));
+        packed::set_all(table, self.scatter.positions(digest).map(bit));
         self.inserts[self.current as usize] += 1;
         Ok(before)
     }
 
-    fn add_chunk(&mut self, level: SimdLevel, table: &mut [u8], digests: &[u64]) -> usize {
+    #[inline(always)]
+    fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
         let mut rest = digests;
         while !rest.is_empty() {
-            let fitting = self.room(level, table).min(rest.len() as u64);
+            let fitting = self.room(table).min(rest.len() as u64);
             let (now, later) = rest.split_at(fitting as usize);
-            let probes = self.grid.probes(level, self.cell_bits, self.current);
-            classic::insert_chunk(level, table, self.grid.k, &probes, now);
+            let probes = self.scatter.probes(simd, self.cell_bits, self.current);
+            rounds::set_bits(table, self.scatter.k, &probes, now);
             self.inserts[self.current as usize] += fitting;
             rest = later;
         }
         digests.len()
     }
 
-    fn forget(&mut self) {
+    fn clear(&mut self) {
         self.inserts.fill(0);
         self.current = 0;
         if let Clock::Time { tick, .. } = &mut self.clock {

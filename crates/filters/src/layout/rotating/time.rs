@@ -21,7 +21,7 @@ impl<H: HashFunction> RotatingBloom<H> {
         let last = tick.unwrap_or(reached);
         *tick = Some(reached.max(last));
         for _ in 0..reached.saturating_sub(last).min(self.layout.ring().into()) {
-            self.layout.rotate(self.keying.simd, &mut self.table);
+            self.layout.rotate(&mut self.table);
         }
     }
 

@@ -1,17 +1,18 @@
 //! k probes anywhere in a row of equal cells: what classic, counting and rotating filters share.
 
-use crate::config::Demand;
+use fearless_simd::Simd;
+
+use crate::config::Target;
 use crate::kernel::batch::outgrows_cache;
 use crate::kernel::mix::{GOLDEN, reduce, reduce_in_lanes};
 use crate::kernel::rounds::Probes;
-use crate::kernel::window;
 use crate::model::occupancy::Occupancy;
-use crate::model::sizing::{self, Shape, Unit};
+use crate::model::sizing::{self, Dimensions, Unit};
 use crate::model::{coverage, with_hash_floor};
 use crate::saved::Params;
 use crate::scratch::Scratch;
-use crate::simd::dispatch;
-use crate::{Error, MAX_BITS, MAX_K, SimdLevel, Usage};
+use crate::simd::vectors;
+use crate::{Error, MAX_BITS, MAX_K, Usage};
 
 /// A multiplier with good spectral figures, from Steele and Vigna's tables.
 const MULTIPLIER: u64 = 0xd134_2543_de82_ef95;
@@ -44,21 +45,25 @@ static JUMPS: [Jump; MAX_K as usize] = {
     jumps
 };
 
+/// A row of `cells` cells, over which each key scatters `k` probes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grid {
+pub struct Scatter {
     pub cells: u64,
     pub k: u32,
 }
 
-impl Grid {
-    /// The grid of `cell_bits`-bit cells that meets `demand`.
-    pub fn sized(demand: Demand, cell_bits: u64) -> Result<Self, Error> {
+impl Scatter {
+    /// The scatter of `cell_bits`-bit cells that meets `target`.
+    pub fn sized(target: Target, cell_bits: u64) -> Result<Self, Error> {
         let unit = Unit {
             bits: cell_bits,
             cells: 1,
         };
-        let grid = |Shape { units, k }| Self { cells: units, k };
-        sizing::shape(demand, unit, |shape| grid(shape).rate(demand.keys)).map(grid)
+        let scatter = |Dimensions { units, k }| Self { cells: units, k };
+        sizing::dimensions(target, unit, |dimensions| {
+            scatter(dimensions).rate(target.keys)
+        })
+        .map(scatter)
     }
 
     pub fn from_params(params: &mut Params<'_>, cell_bits: u64) -> Result<Self, Error> {
@@ -121,28 +126,19 @@ impl Grid {
         left != 0
     }
 
-    #[inline(always)]
-    pub fn prefetch(self, table: &[u8], digest: u64, cell_bits: u64) {
-        for cell in self.positions(digest) {
-            window::prefetch(table, cell * cell_bits / 8);
-        }
-    }
-
     /// The probes of a chunk, at bit `offset` of cells `cell_bits` wide.
     #[inline(always)]
-    pub fn probes(self, level: SimdLevel, cell_bits: u32, offset: u32) -> GridProbes {
-        GridProbes {
-            level,
+    pub fn probes(self, simd: impl Simd, cell_bits: u32, offset: u32) -> ScatterProbes {
+        ScatterProbes {
             cells: self.cells,
-            narrow_cells: self.cells.try_into().ok(),
+            narrow_cells: vectors(simd).and_then(|_| self.cells.try_into().ok()),
             cell_bits,
             offset,
         }
     }
 }
 
-pub struct GridProbes {
-    level: SimdLevel,
+pub struct ScatterProbes {
     cells: u64,
     /// Kept apart, so that the compiler sees 32-bit factors and uses the cheap vector multiply.
     narrow_cells: Option<u32>,
@@ -150,22 +146,19 @@ pub struct GridProbes {
     offset: u32,
 }
 
-impl Probes for GridProbes {
-    fn bits<'a>(
-        &self,
-        probe: u32,
-        _: &[u64],
-        digests: &[u64],
-        room: Scratch<'a, u64>,
-    ) -> &'a [u64] {
+impl Probes for ScatterProbes {
+    #[inline(always)]
+    fn bits<'a>(&self, probe: u32, digests: &[u64], room: Scratch<'a, u64>) -> &'a [u64] {
         let Jump { times, plus } = JUMPS[probe as usize];
         let state = move |digest: &u64| digest.wrapping_mul(times).wrapping_add(plus);
-        dispatch!(self.level, simd => {
-            let (cells, width, offset) = (self.cells, u64::from(self.cell_bits), u64::from(self.offset));
-            match (simd, self.narrow_cells) {
-                (Some(_), Some(cells)) => room.map(digests, move |digest| reduce_in_lanes(state(digest), cells) * width + offset),
-                _ => room.map(digests, move |digest| reduce(state(digest), cells) * width + offset),
-            }
-        })
+        let (width, offset) = (u64::from(self.cell_bits), u64::from(self.offset));
+        match self.narrow_cells {
+            Some(cells) => room.map(digests, move |digest| {
+                reduce_in_lanes(state(digest), cells) * width + offset
+            }),
+            None => room.map(digests, move |digest| {
+                reduce(state(digest), self.cells) * width + offset
+            }),
+        }
     }
 }

@@ -1,32 +1,26 @@
 //! The capacity and rate of each layer of a scalable filter.
 
-use crate::config::{Demand, Goal};
+use super::Layer;
+use crate::config::{Goal, Target};
 use crate::error::require;
 use crate::layout::Layout;
 use crate::layout::blocked::{Blocked, BlockedOptions};
 use crate::model::either;
 use crate::{Error, MAX_CAPACITY};
 
-/// The settings of a [`ScalableBloom`](crate::ScalableBloom).
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ScalableOptions {
-    /// The first layer's capacity, if it is to be smaller than the config's.
-    pub initial: Option<u64>,
-    /// Each layer's capacity over the last one's, from 1.25 to 16; 2 by default. A larger factor
-    /// gives fewer layers to probe, and more unused memory after each step.
-    pub growth: f64,
-    /// Each layer's rate over the last one's, from 0.5 to 0.99; 0.85 by default. A higher ratio
-    /// spends more on the first layers and less on the later, larger ones.
-    pub tightening: f64,
-}
-
-impl Default for ScalableOptions {
-    fn default() -> Self {
-        Self {
-            initial: None,
-            growth: 2.0,
-            tightening: 0.85,
-        }
+crate::options! {
+    /// The settings of a [`ScalableBloom`](crate::ScalableBloom).
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct ScalableOptions {
+        /// The first layer's capacity, if it is to be under the filter's. Sweeps and commands start
+        /// at 1000 by default.
+        pub initial: Option<u64> = None,
+        /// Each layer's capacity over the last one's, from 1.25 to 16; 2 by default. A larger factor
+        /// gives fewer layers to probe, and more unused memory after each step.
+        pub growth: f64 = 2.0,
+        /// Each layer's rate over the last one's, from 0.5 to 0.99; 0.85 by default. A higher ratio
+        /// spends more on the first layers and less on the later, larger ones.
+        pub tightening: f64 = 0.85,
     }
 }
 
@@ -75,21 +69,21 @@ impl Schedule {
         Ok(self)
     }
 
-    pub fn new(demand: Demand, options: &ScalableOptions) -> Result<Self, Error> {
+    pub fn new(target: Target, options: &ScalableOptions) -> Result<Self, Error> {
         let with_rate = |rate| Self {
             initial: options
                 .initial
-                .map_or(demand.keys, |initial| initial.min(demand.keys)),
+                .map_or(target.keys, |initial| initial.min(target.keys)),
             growth: options.growth,
             tightening: options.tightening,
             rate,
         };
-        let budget = match demand.goal {
+        let budget = match target.goal {
             Goal::Rate(rate) => return with_rate(rate).checked(),
             Goal::Bits(bits) => bits,
         };
         let fits = |log_rate: f64| {
-            let layers = with_rate(log_rate.exp()).layers_for(demand.keys);
+            let layers = with_rate(log_rate.exp()).layers_for(target.keys);
             layers.is_ok_and(|layers| {
                 layers.iter().map(|layer| layer.layout.bits()).sum::<u64>() <= budget
             })
@@ -97,7 +91,7 @@ impl Schedule {
         let (mut too_strict, mut loose_enough) = (1e-12f64.ln(), 0.999f64.ln());
         with_rate(loose_enough.exp()).checked()?;
         if !fits(loose_enough) {
-            let keys = demand.keys;
+            let keys = target.keys;
             return Err(Error::Unreachable(format!(
                 "{budget} bits cannot hold the layers for {keys} keys"
             )));
@@ -114,23 +108,24 @@ impl Schedule {
     }
 
     /// The layers' rates are a geometric series that sums to the whole filter's.
-    pub fn layer(self, index: usize) -> Result<Shape, Error> {
+    pub fn layer(self, index: usize) -> Result<Layer, Error> {
         let keys = (self.initial as f64 * self.growth.powi(index as i32)).ceil() as u64;
         let keys = keys.min(MAX_CAPACITY);
         let rate = self.rate * (1.0 - self.tightening) * self.tightening.powi(index as i32);
-        let demand = Demand {
+        let target = Target {
             keys,
             goal: Goal::Rate(rate),
             k: None,
         };
-        let layout = Blocked::sized(demand, &BlockedOptions::default())?;
-        Ok(Shape {
+        let layout = Blocked::sized(target, &BlockedOptions::default())?;
+        Ok(Layer {
             layout,
             capacity: keys,
+            keys: 0,
         })
     }
 
-    pub fn layers_for(self, keys: u64) -> Result<Vec<Shape>, Error> {
+    pub fn layers_for(self, keys: u64) -> Result<Vec<Layer>, Error> {
         let (mut layers, mut capacity) = (Vec::new(), 0);
         while capacity < keys {
             let layer = self.layer(layers.len())?;
@@ -158,10 +153,4 @@ impl Schedule {
             })
         })
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct Shape {
-    pub layout: Blocked,
-    pub capacity: u64,
 }

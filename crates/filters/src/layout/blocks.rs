@@ -1,18 +1,20 @@
 //! k probes within one block of a cache line or less: what the blocked filters share.
 //!
-//! Probes come eight at a time, each the top bits of a 32-bit seed times that lane's odd salt.
+//! Each probe has a fixed odd number, its salt. Its position in the block is the top bits of that
+//! salt times 32 bits of the digest, so a vector works out a group of eight probes in one multiply.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x8, mask32x16, u32x8, u32x16};
 
-use crate::config::Demand;
+use crate::config::Target;
 use crate::kernel::mix::{GOLDEN, low_bits, mix, reduce};
-use crate::kernel::{block, pairs, window};
+use crate::kernel::{block, pairs};
 use crate::model::occupancy::Occupancy;
-use crate::model::sizing::{self, Shape, Unit};
+use crate::model::sizing::{self, Dimensions, Unit};
 use crate::model::{coverage, either, with_hash_floor};
 use crate::saved::Params;
 use crate::scratch::Buffer;
+use crate::simd::vectors;
 use crate::{Error, MAX_BITS, MAX_K, Usage};
 
 const LANES: u32 = 8;
@@ -24,8 +26,9 @@ const STAGED: usize = 128;
 /// rates low enough to need more probes than this need a second seed too.
 const PROBES_A_SEED: u32 = 16;
 
-/// Entry k holds the salts of the group of lanes that ends with probe k - 1. Lanes past that
-/// repeat the group's first, which saves masking them out.
+/// The salts of a filter's last group of probes, by its k: entry 6 has the salts of probes 0 to 5,
+/// and entry 11 those of probes 8 to 10. The lanes left over repeat the group's first probe, which
+/// does no harm and saves masking them out.
 static SALTS: [[u32; LANES as usize]; MAX_K as usize + 1] = {
     let mut salts = [[0; LANES as usize]; MAX_K as usize + 1];
     let mut index = 0;
@@ -43,30 +46,34 @@ static SALTS: [[u32; LANES as usize]; MAX_K as usize + 1] = {
     salts
 };
 
-/// A block's size and its cells' width, fixed at compile time.
-pub struct Cells<const BYTES: usize, const CELL_BITS: u32>;
+/// The kernels for one size of block and width of cell, which are fixed at compile time.
+pub struct BlockKernel<const BYTES: usize, const CELL_BITS: u32>;
 
+/// A row of blocks, in one of which each key has its `k` cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lines {
+pub struct Blocks {
     pub blocks: u64,
     /// The cells in a block.
     pub cells: u32,
     pub k: u32,
 }
 
-impl Lines {
-    pub fn sized(demand: Demand, block_bits: u32, cell_bits: u32) -> Result<Self, Error> {
+impl Blocks {
+    pub fn sized(target: Target, block_bits: u32, cell_bits: u32) -> Result<Self, Error> {
         let cells = block_bits / cell_bits;
         let unit = Unit {
             bits: block_bits.into(),
             cells: cells.into(),
         };
-        let lines = |Shape { units, k }| Self {
+        let layout = |Dimensions { units, k }| Self {
             blocks: units,
             cells,
             k,
         };
-        sizing::shape(demand, unit, |shape| lines(shape).rate(demand.keys)).map(lines)
+        sizing::dimensions(target, unit, |dimensions| {
+            layout(dimensions).rate(target.keys)
+        })
+        .map(layout)
     }
 
     pub fn params(self) -> Vec<u64> {
@@ -117,11 +124,6 @@ impl Lines {
         reduce(digest, self.blocks) as usize
     }
 
-    #[inline(always)]
-    pub fn prefetch(self, table: &[u8], digest: u64, block_bytes: u32) {
-        window::prefetch(table, self.block(digest) as u64 * u64::from(block_bytes));
-    }
-
     /// Whether the table has the shape that one-key calls are tuned for: whole lines, and one
     /// group of lanes.
     #[inline(always)]
@@ -151,8 +153,8 @@ fn seed(digest: u64, group: u32) -> u32 {
 
 /// Runs `$body` with `$groups` a constant in the common cases, so that its loops unroll.
 macro_rules! with_groups {
-    ($lines:expr, $groups:ident => $body:expr) => {
-        match $lines.groups() {
+    ($layout:expr, $groups:ident => $body:expr) => {
+        match $layout.groups() {
             1 => {
                 let $groups = 1;
                 $body
@@ -166,44 +168,44 @@ macro_rules! with_groups {
     };
 }
 
-impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
+impl<const BYTES: usize, const CELL_BITS: u32> BlockKernel<BYTES, CELL_BITS> {
     const SHIFT: u32 = 32 - (BYTES * 8).ilog2();
     const CELL_START: u32 = !(CELL_BITS - 1);
     const CELL: u32 = low_bits(CELL_BITS) as u32;
 
     /// The first bit of each of a key's cells, within its block.
     #[inline(always)]
-    pub fn positions(lines: Lines, digest: u64) -> impl Iterator<Item = u32> {
-        (0..lines.k).map(move |probe| {
+    pub fn positions(layout: Blocks, digest: u64) -> impl Iterator<Item = u32> {
+        (0..layout.k).map(move |probe| {
             let salt = SALTS[probe as usize + 1][(probe % LANES) as usize];
             seed(digest, probe / LANES).wrapping_mul(salt) >> Self::SHIFT & Self::CELL_START
         })
     }
 
     #[inline(always)]
-    fn group<S: Simd>(simd: S, lines: Lines, digest: u64, group: u32) -> u32x8<S> {
-        let products = u32x8::load_array_ref(simd, lines.salts(group)) * seed(digest, group);
+    fn group<S: Simd>(simd: S, layout: Blocks, digest: u64, group: u32) -> u32x8<S> {
+        let products = u32x8::load_array_ref(simd, layout.salts(group)) * seed(digest, group);
         (products >> Self::SHIFT) & Self::CELL_START
     }
 
-    /// `groups` is that of `lines`, passed apart so that it can be a constant.
+    /// `groups` is that of `layout`, passed apart so that it can be a constant.
     #[inline(always)]
-    pub fn probe<S: Simd>(
-        simd: Option<S>,
-        lines: Lines,
+    pub fn contains(
+        simd: impl Simd,
+        layout: Blocks,
         groups: u32,
         table: &[u8],
         digest: u64,
     ) -> bool {
-        let bytes = &table.as_chunks::<BYTES>().0[lines.block(digest)];
-        let Some(simd) = simd else {
+        let bytes = &table.as_chunks::<BYTES>().0[layout.block(digest)];
+        let Some(simd) = vectors(simd) else {
             let cell = |bit: u32| u32::from(bytes[bit as usize / 8]) >> (bit % 8) & Self::CELL;
-            return Self::positions(lines, digest).fold(true, |all, bit| all & (cell(bit) != 0));
+            return Self::positions(layout, digest).fold(true, |all, bit| all & (cell(bit) != 0));
         };
         let line = block::load(simd, bytes);
         let mut empty = mask32x8::splat(simd, false);
         for group in 0..groups {
-            let bits = Self::group(simd, lines, digest, group);
+            let bits = Self::group(simd, layout, digest, group);
             let cells = block::words(simd, line, bits >> 5) >> (bits & 31);
             empty |= (cells & Self::CELL).simd_eq(0);
         }
@@ -211,30 +213,30 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
     }
 
     #[inline(always)]
-    pub fn probe_chunk<S: Simd>(
-        simd: Option<S>,
-        lines: Lines,
+    pub fn contains_chunk(
+        simd: impl Simd,
+        layout: Blocks,
         table: &[u8],
         digests: &[u64],
         answers: &mut [bool],
     ) {
-        let Some(simd) = simd else {
+        let Some(simd) = vectors(simd) else {
             for (answer, &digest) in answers.iter_mut().zip(digests) {
-                *answer = Self::probe(None::<S>, lines, lines.groups(), table, digest);
+                *answer = Self::contains(simd, layout, layout.groups(), table, digest);
             }
             return;
         };
         let blocks = table.as_chunks::<BYTES>().0;
-        let first_salts = pairs::both(u32x8::load_array_ref(simd, lines.salts(0)));
-        with_groups!(lines, groups => pairs::answer(digests, answers, #[inline(always)] |pair @ &[a, b]| {
-            let both = [block::load(simd, &blocks[lines.block(a)]), block::load(simd, &blocks[lines.block(b)])];
+        let first_salts = pairs::both(u32x8::load_array_ref(simd, layout.salts(0)));
+        with_groups!(layout, groups => pairs::answer(digests, answers, #[inline(always)] |pair @ &[a, b]| {
+            let both = [block::load(simd, &blocks[layout.block(a)]), block::load(simd, &blocks[layout.block(b)])];
             let mut empty = mask32x16::splat(simd, false);
             for group in 0..groups {
                 let products = match group {
                     0 => first_salts * pairs::splat(simd, pair),
                     _ => {
                         let seeds = [seed(a, group).into(), seed(b, group).into()];
-                        pairs::both(u32x8::load_array_ref(simd, lines.salts(group))) * pairs::splat(simd, &seeds)
+                        pairs::both(u32x8::load_array_ref(simd, layout.salts(group))) * pairs::splat(simd, &seeds)
                     }
                 };
                 let bits = (products >> Self::SHIFT) & Self::CELL_START;
@@ -247,9 +249,9 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
 
     /// The lowest bit of each of a key's cells, as 64-bit words.
     #[inline(always)]
-    pub fn mask_words(lines: Lines, digest: u64) -> [u64; 8] {
+    pub fn mask_words(layout: Blocks, digest: u64) -> [u64; 8] {
         let mut words = [0; 8];
-        for bit in Self::positions(lines, digest) {
+        for bit in Self::positions(layout, digest) {
             words[bit as usize / 64] |= 1 << (bit % 64);
         }
         words
@@ -257,10 +259,10 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
 
     /// [`mask_words`](Self::mask_words) in a vector.
     #[inline(always)]
-    pub fn mask<S: Simd>(simd: S, lines: Lines, groups: u32, digest: u64) -> u32x16<S> {
+    pub fn mask<S: Simd>(simd: S, layout: Blocks, groups: u32, digest: u64) -> u32x16<S> {
         let mut mask = u32x16::splat(simd, 0);
         for group in 0..groups {
-            mask |= block::mask(simd, Self::group(simd, lines, digest, group).as_array());
+            mask |= block::mask(simd, Self::group(simd, layout, digest, group).as_array());
         }
         mask
     }
@@ -269,22 +271,22 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
     #[inline(always)]
     pub fn update_chunk<S: Simd>(
         simd: S,
-        lines: Lines,
+        layout: Blocks,
         table: &mut [u8],
         digests: &[u64],
         mut update: impl FnMut(u32x16<S>, u32x16<S>) -> u32x16<S>,
     ) {
         // Six probes are best for 1%, and each lane left out saves a tenth of the time.
-        if BYTES == 64 && lines.k <= 6 {
-            return Self::update_in(simd, lines, [1, 6], table, digests, &mut update);
+        if BYTES == 64 && layout.k <= 6 {
+            return Self::update_in(simd, layout, [1, 6], table, digests, &mut update);
         }
-        with_groups!(lines, groups => Self::update_in(simd, lines, [groups, LANES], table, digests, &mut update))
+        with_groups!(layout, groups => Self::update_in(simd, layout, [groups, LANES], table, digests, &mut update))
     }
 
     #[inline(always)]
     fn update_in<S: Simd>(
         simd: S,
-        lines: Lines,
+        layout: Blocks,
         [groups, lanes]: [u32; 2],
         table: &mut [u8],
         digests: &[u64],
@@ -301,7 +303,7 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
                 |index| {
                     Self::group(
                         simd,
-                        lines,
+                        layout,
                         digests[index / stride],
                         (index % stride) as u32,
                     )
@@ -313,7 +315,7 @@ impl<const BYTES: usize, const CELL_BITS: u32> Cells<BYTES, CELL_BITS> {
                 for group in positions {
                     mask |= block::mask(simd, &group[..lanes as usize]);
                 }
-                let bytes = &mut blocks[lines.block(digest)];
+                let bytes = &mut blocks[layout.block(digest)];
                 block::store((*update)(block::load(simd, bytes), mask), bytes);
             }
         }

@@ -1,26 +1,20 @@
-//! The variants and hashes that every command works over.
-//!
-//! A variant is a [`Variant`]: a name, capabilities, typed options, a plan, and a way to build a
-//! [`Subject`]. Registering one puts it in sweeps, benches, advice and the conformance suite.
+//! Finding a variant or a hash by its name.
 
-mod builtin;
-mod library;
-mod options;
-mod subject;
-mod variant;
+use std::sync::LazyLock;
 
-pub use bloomlab::Keys;
-pub use bloomlab::hash::AnyHash;
-use bloomlab::hash::HashFunction;
-use bloomlab::{Error, Header};
-pub use library::foreign::{Exportable, ForeignFormat};
-pub use options::{OptionKind, OptionSpec, OptionValue, Options, WINDOW};
-pub use subject::{Call, SavedView, SharedSubject, Subject};
-pub use variant::{Capabilities, Factory, Request, RustApi, Variant};
+use super::{AnyFilter, Request, Variant, builtin};
+use crate::hash::{AnyHash, HashFunction};
+use crate::names::{self, UnknownName};
+use crate::options::Options;
+use crate::{Error, Header, View};
 
-pub use bloomlab::names::UnknownName;
+pub(super) static BUILTIN: LazyLock<Registry> = LazyLock::new(|| Registry {
+    variants: builtin::variants(),
+    hashes: AnyHash::BUILTIN.to_vec(),
+});
 
-/// The variants and hashes that every command works over.
+/// The variants and hashes that can be named. Registering a variant puts it in every command, in
+/// the benches and in the conformance suite.
 #[derive(Clone)]
 pub struct Registry {
     variants: Vec<Variant>,
@@ -30,14 +24,7 @@ pub struct Registry {
 impl Registry {
     /// The variants and hashes of the `bloomlab` crate.
     pub fn builtin() -> Self {
-        Self {
-            variants: [
-                builtin::variants(),
-                ForeignFormat::ALL.map(ForeignFormat::variant).into(),
-            ]
-            .concat(),
-            hashes: AnyHash::BUILTIN.to_vec(),
-        }
+        BUILTIN.clone()
     }
 
     /// Adds a variant.
@@ -83,17 +70,39 @@ impl Registry {
         &self.hashes
     }
 
+    /// The variant that `name` names.
     pub fn variant(&self, name: &str) -> Result<&Variant, UnknownName> {
-        bloomlab::names::find("variant", name, &self.variants, |variant| variant.name)
+        names::find("variant", name, &self.variants, |variant| variant.name)
     }
 
+    /// The hash that `name` names.
     pub fn hash(&self, name: &str) -> Result<AnyHash, UnknownName> {
-        bloomlab::names::find("hash", name, &self.hashes, |hash| hash.name()).copied()
+        names::find("hash", name, &self.hashes, |hash| hash.name()).copied()
     }
 
-    /// The variant and hash that a saved filter names, to pass to [`Variant::load`] or
-    /// [`Variant::view`].
-    pub fn identify(&self, saved: &[u8]) -> Result<(&Variant, AnyHash), Error> {
+    /// An empty filter of the variant called `name`, with no [presets](Variant::presets).
+    pub fn build(&self, name: &str, request: &Request) -> Result<AnyFilter, Error> {
+        let variant = self.variant(name)?;
+        let request = variant.checked(request, &Options::default())?;
+        Ok(AnyFilter::holding(
+            variant,
+            variant.factory.build(&request)?,
+        ))
+    }
+
+    /// A copy of a saved filter, whatever its variant and hash.
+    pub fn load(&self, saved: &[u8]) -> Result<AnyFilter, Error> {
+        let (variant, hash) = self.identify(saved)?;
+        Ok(AnyFilter::holding(variant, variant.load(saved, hash)?))
+    }
+
+    /// A saved filter, queried in place.
+    pub fn view<'a>(&self, saved: &'a [u8]) -> Result<View<'a, AnyFilter>, Error> {
+        let (variant, hash) = self.identify(saved)?;
+        variant.view(saved, hash)
+    }
+
+    fn identify(&self, saved: &[u8]) -> Result<(&Variant, AnyHash), Error> {
         let header = Header::read(saved)?;
         let unknown = |name: UnknownName| {
             Error::Corrupt(format!(

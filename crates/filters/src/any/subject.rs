@@ -1,15 +1,16 @@
-//! A filter as the runner sees it: through a trait object, called once for each batch of keys.
+//! A filter behind a trait object, which is called once for each batch of keys.
 
+use std::any::Any;
 use std::io::Write;
 use std::time::Duration;
 
-use bloomlab::{Error, Info, Keys, Usage};
+use super::Keys;
+use crate::{Error, Info, KeyType, Usage};
 
 /// Which of a filter's interfaces handles a batch.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
 pub enum Call {
     /// One call for many keys.
     #[default]
@@ -19,6 +20,7 @@ pub enum Call {
 }
 
 impl Call {
+    /// `batch` or `single`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Batch => "batch",
@@ -27,13 +29,20 @@ impl Call {
     }
 }
 
-pub(super) fn lacks(what: &str) -> Error {
-    Error::Unreachable(format!("this variant cannot {what}"))
+/// How two filters are merged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combination {
+    /// Into the keys of either.
+    Union,
+    /// Into the keys of both.
+    Intersection,
 }
 
-/// A filter under test. Three methods are required; the rest go with the variant's
+/// Any filter, ours or not, as [`AnyFilter`](super::AnyFilter) and the runner hold it.
+///
+/// Three methods are required; the rest go with the variant's
 /// [`Capabilities`](super::Capabilities).
-pub trait Subject: Send + Sync {
+pub trait Subject: Any + Send + Sync {
     /// Returns how many leading keys were accepted.
     fn insert(&mut self, keys: Keys<'_>, call: Call) -> usize;
 
@@ -83,38 +92,43 @@ pub trait Subject: Send + Sync {
         self.usage().map(|usage| usage.current_fpr)
     }
 
+    /// Records the type of keys that went in as a [`Keys`] of another.
+    fn note_key_type(&mut self, _key_type: KeyType) {}
+
+    /// Writes the filter in the saved format.
     fn save(&self, _writer: &mut dyn Write) -> Result<(), Error> {
-        Err(lacks("be saved"))
+        Err(Error::Unsupported("be saved"))
     }
 
     /// Adds the keys of a saved filter of the same variant, or changes nothing.
     fn merge_saved(&mut self, _saved: &[u8]) -> Result<(), Error> {
-        Err(lacks("be merged"))
+        Err(Error::Unsupported("be merged"))
+    }
+
+    /// Merges in another filter of the same variant, or changes nothing.
+    fn combine(&mut self, _other: &dyn Subject, _: Combination) -> Result<(), Error> {
+        Err(Error::Unsupported("be merged"))
+    }
+
+    /// Writes the filter as the other system does whose filter it is.
+    fn export(&self, _writer: &mut dyn Write) -> Result<(), Error> {
+        Err(Error::Unsupported("be exported"))
     }
 
     /// The form that threads share.
     fn share(self: Box<Self>) -> Result<Box<dyn SharedSubject>, Error> {
-        Err(lacks("be shared between threads"))
+        Err(Error::Unsupported("be shared between threads"))
     }
 }
 
 /// A filter that many threads insert into and query at once.
 pub trait SharedSubject: Send + Sync {
+    /// Adds `keys`.
     fn insert(&self, keys: Keys<'_>, call: Call);
 
+    /// `answers` is as long as `keys`.
     fn contains(&self, keys: Keys<'_>, call: Call, answers: &mut [bool]);
 
+    /// The ordinary form again.
     fn into_subject(self: Box<Self>) -> Box<dyn Subject>;
-}
-
-/// A saved filter, queried in place.
-pub trait SavedView: Send + Sync {
-    fn contains(&self, keys: Keys<'_>, answers: &mut [bool]);
-
-    fn info(&self) -> Info;
-
-    /// This scans the table.
-    fn usage(&self) -> Usage;
-
-    fn model_rate(&self) -> f64;
 }
