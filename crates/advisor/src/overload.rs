@@ -37,6 +37,8 @@ impl Overload {
             Some(Outcome::Refuses)
         } else if can.expire && !fit::is_timed(request) {
             Some(Outcome::ForgetsSooner)
+        } else if can.expire && plan.k.is_none() {
+            with_second_table(variant, request, plan, keys)
         } else if can.grow || can.built_once {
             grown(variant, request, plan, keys)
         } else {
@@ -57,6 +59,26 @@ fn grown(variant: &Variant, request: &Request, plan: &Plan, keys: u64) -> Option
     Some(Outcome::Grows {
         fpr: larger.rate(keys)?,
         bytes: larger.bytes,
+    })
+}
+
+/// A time window of fingerprints adds a table as large as its first, at half the rate.
+fn with_second_table(
+    variant: &Variant,
+    request: &Request,
+    plan: &Plan,
+    keys: u64,
+) -> Option<Outcome> {
+    let size = bloomlab::Size::Rate(plan.rate(request.capacity)? / 2.0);
+    let second = variant
+        .plan(&Request {
+            size,
+            ..request.clone()
+        })
+        .ok()?;
+    Some(Outcome::Grows {
+        fpr: plan.rate(keys)?,
+        bytes: plan.bytes + second.bytes,
     })
 }
 

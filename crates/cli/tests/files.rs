@@ -363,3 +363,12 @@ fn a_growing_filter_that_runs_out_of_memory_says_so() {
         "{errors}"
     );
 }
+
+#[test]
+fn a_time_window_is_built_from_keys_that_all_come_at_once() {
+    let folder = Folder::new();
+    folder.write_keys("keys", users(0..5_000));
+    let summary = folder.json("build keys -o f --variant rotating --option window=1h");
+    assert!(summary["fpr"].as_f64().unwrap() <= 0.01, "{summary}");
+    assert_eq!(folder.json("query f keys")["absent"], 0);
+}

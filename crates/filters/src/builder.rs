@@ -169,6 +169,7 @@ impl<L: Solves, H: HashFunction> Collect for Builder<L, H> {
                     keying: self.keying,
                     capacity: keys.max(1),
                     inserts: keys,
+                    phantom_keys: 0,
                 });
             }
             attempt += 1;

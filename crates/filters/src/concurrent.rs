@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use crate::hash::{HashFunction, Xxh3};
 use crate::kernel::batch::outgrows_cache;
 use crate::keying::{Digest, Keying};
-use crate::layout::SetsBits;
+use crate::layout::{SetsBits, needs_whole_keys};
 use crate::table::AtomicTable;
 use crate::{Inserted, Key, TableFilter};
 
@@ -42,6 +42,9 @@ pub struct Concurrent<L, H = Xxh3> {
     table: AtomicTable,
     keying: Keying<H>,
     capacity: u64,
+    phantom_keys: u64,
+    /// An imported filter has keys, though it does not know their type.
+    had_keys: bool,
     key_types: AtomicU8,
     inserts: Box<[Stripe; STRIPES]>,
 }
@@ -100,6 +103,8 @@ impl<L: SetsBits, H: HashFunction> IntoConcurrent for TableFilter<L, H> {
             table: AtomicTable::new(self.table),
             keying: self.keying,
             capacity: self.capacity,
+            phantom_keys: self.phantom_keys,
+            had_keys: self.inserts > 0,
             key_types: self.keying.seen.into(),
             inserts,
         }
@@ -118,6 +123,7 @@ impl<L: SetsBits, H: HashFunction> SharedFilter for Concurrent<L, H> {
                 ..self.keying
             },
             capacity: self.capacity,
+            phantom_keys: self.phantom_keys,
             inserts: self
                 .inserts
                 .iter()
@@ -155,6 +161,18 @@ impl<L: SetsBits, H: HashFunction> SharedFilter for Concurrent<L, H> {
 impl<L: SetsBits, H: HashFunction> Concurrent<L, H> {
     #[inline(always)]
     fn for_each_digest(&self, key: &impl Key, mut visit: impl FnMut(L::Digest)) {
+        if needs_whole_keys(&self.layout) {
+            let seen = self.key_types.load(Relaxed);
+            let keying = Keying {
+                seen,
+                ..self.keying
+            };
+            keying.assert_comparable(
+                std::slice::from_ref(key),
+                L::NAME,
+                seen != 0 || self.had_keys,
+            );
+        }
         match self.layout.digests_a_key() {
             1 => visit(Digest::of(&self.keying, key)),
             _ => self.layout.digests(&self.keying, key).for_each(visit),
@@ -192,6 +210,8 @@ impl<L: SetsBits, H: HashFunction> Concurrent<L, H> {
             .0
             .fetch_add(keys.len() as u64, Relaxed);
         if !keys.is_empty() && self.key_types.load(Relaxed) & K::TYPE as u8 != K::TYPE as u8 {
+            // This checks the keys against those before them.
+            self.for_each_digest(&keys[0], |_| ());
             self.key_types.fetch_or(K::TYPE as u8, Relaxed);
         }
     }

@@ -73,6 +73,13 @@ impl<H: HashFunction> ExactSet<H> {
         }
     }
 
+    #[inline(always)]
+    fn assert_comparable(&self, key: &impl Key) {
+        let has_keys = !(self.words.is_empty() && self.strings.is_empty());
+        self.keying
+            .assert_comparable(std::slice::from_ref(key), NAME, has_keys);
+    }
+
     fn keys(&self) -> impl Iterator<Item = Encoded<'_>> {
         let words = self.words.iter().map(|&word| Encoded::Int(word));
         words.chain(self.strings.iter().map(|bytes| Encoded::Bytes(bytes)))
@@ -168,6 +175,7 @@ impl<H: HashFunction> Build for ExactSet<H> {
 impl<H: HashFunction> Filter for ExactSet<H> {
     #[inline(always)]
     fn contains(&self, key: impl Key) -> bool {
+        self.assert_comparable(&key);
         key.encode(
             #[inline(always)]
             |key| self.has(key),
@@ -206,6 +214,7 @@ impl<H: HashFunction> Filter for ExactSet<H> {
 impl<H: HashFunction> TryInsert for ExactSet<H> {
     #[inline(always)]
     fn try_insert(&mut self, key: impl Key) -> Result<Inserted, Full> {
+        self.assert_comparable(&key);
         self.keying.note(&key);
         key.encode(
             #[inline(always)]
@@ -234,6 +243,7 @@ impl<H: HashFunction> Insert for ExactSet<H> {}
 impl<H: HashFunction> Remove for ExactSet<H> {
     #[inline]
     fn remove(&mut self, key: impl Key) -> bool {
+        self.assert_comparable(&key);
         let Keying { hash, seed, .. } = self.keying;
         key.encode(|key| match key {
             Encoded::Int(key) | Encoded::Digest(key) => {
@@ -291,6 +301,8 @@ impl<H: HashFunction> Persist for ExactSet<H> {
             .chain(lengths)
             .flat_map(u64::to_le_bytes);
         Parts {
+            version: 1,
+            phantom_keys: 0,
             keying: self.keying,
             capacity: self.capacity,
             count: self.info().count,

@@ -148,6 +148,10 @@ impl fmt::Display for Spelling {
 }
 
 /// A ready-made hash, used as it is. All 64 bits must look random, or the rate suffers.
+///
+/// It stands for the key that it was made from, in a filter of the same hash and seed. An exact set,
+/// Guava's and Spark's filters, and a classic filter with another index scheme need more of a key.
+/// They take either keys or these, and panic if given the other kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Prehashed(pub u64);

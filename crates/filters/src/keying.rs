@@ -84,6 +84,22 @@ impl<H: HashFunction> Keying<H> {
         }
     }
 
+    /// For a filter that needs more of a key than its 64-bit hash, and so cannot tell that a
+    /// [`Prehashed`](crate::Prehashed) stands for it.
+    ///
+    /// # Panics
+    ///
+    /// If the filter `has_keys` of the one kind, and `K` is of the other.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn assert_comparable<K: Key>(&self, _: &[K], variant: &str, has_keys: bool) {
+        assert!(
+            (K::TYPE == KeyType::Prehashed) == (self.seen == KeyType::Prehashed as u8) || !has_keys,
+            "this {variant} filter needs more of a key than one 64-bit hash, so it cannot compare a \
+             key with a `Prehashed`; give it only keys, or only `Prehashed` values"
+        );
+    }
+
     pub(crate) fn key_type(&self) -> KeyType {
         KeyType::covering(self.seen)
     }

@@ -67,7 +67,7 @@ pub use key::{ByHash, Encoded, Key, KeyType, Prehashed, Spelling};
 pub use layout::blocked::BlockedOptions;
 pub use layout::classic::{ClassicOptions, IndexScheme};
 pub use layout::cuckoo::CuckooOptions;
-pub use layout::rotating::RotatingOptions;
+pub use layout::rotating::{ClockReport, RotatingOptions, TimeCheck};
 pub use layout::scalable::ScalableOptions;
 pub use saved::{FORMAT_VERSION, Header, Save, View};
 pub use simd::SimdLevel;
@@ -135,10 +135,11 @@ pub type Cuckoo<H = Xxh3> = TableFilter<layout::Cuckoo, H>;
 /// 64-bit hash: at 1% with the default options, that is past a trillion keys.
 pub type ScalableBloom<H = Xxh3> = TableFilter<layout::Scalable, H>;
 
-/// A ring of Bloom filters that keeps a key for at least a window, and then forgets it.
+/// A filter that keeps a key for at least a window, and then forgets it.
 ///
-/// The capacity is the keys in a window, and the rate holds for the whole ring. A key is gone one
-/// slice after its window ends, unless a repeat has refreshed it. A rotation sweeps the table once.
+/// The capacity is the keys in a window, and the rate holds for the whole window, however they are
+/// bunched. A key is gone one slice after its window ends, unless a repeat has refreshed it.
+/// Forgetting a slice sweeps the table once.
 ///
 /// ```
 /// use std::time::Duration;
@@ -184,6 +185,7 @@ pub mod prelude {
         ClassicOptions, Collect, Config, CountingBlockedBloom, CountingBloom, Cuckoo,
         CuckooOptions, ExactOptions, ExactSet, Filter, IndexScheme, Insert, Inserted,
         IntoConcurrent, Merge, Prehashed, Remove, Ribbon, RotatingBloom, RotatingOptions, Save,
-        ScalableBloom, ScalableOptions, SharedFilter, SimdLevel, Size, SplitBlockBloom, TryInsert,
+        ScalableBloom, ScalableOptions, SharedFilter, SimdLevel, Size, SplitBlockBloom, TimeCheck,
+        TryInsert,
     };
 }

@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::slice::from_ref;
 
 use crate::error::require_same;
 use crate::hash::{HashFunction, Xxh3};
 use crate::kernel::batch::{self, Digests};
 use crate::kernel::one_key;
 use crate::keying::{Digest, Keying};
-use crate::layout::{Inserts, Layout, Merges, NeverFull, Removes};
+use crate::layout::{Inserts, Layout, Merges, NeverFull, Removes, needs_whole_keys};
+use crate::saved::MAX_COUNT;
 use crate::scratch::Scratch;
 use crate::table::Table;
 use crate::{
@@ -26,6 +28,9 @@ pub struct TableFilter<L, H = Xxh3> {
     pub(crate) capacity: u64,
     /// Inserts less removes.
     pub(crate) inserts: u64,
+    /// The keys that the table seems to hold and does not. An intersection keeps the bits that
+    /// different keys of the two sets happened to share.
+    pub(crate) phantom_keys: u64,
 }
 
 impl<L: Inserts> TableFilter<L> {
@@ -43,6 +48,7 @@ impl<L: Layout, H: HashFunction> TableFilter<L, H> {
             keying,
             capacity,
             inserts: 0,
+            phantom_keys: 0,
         })
     }
 
@@ -107,6 +113,14 @@ impl<L: Inserts, H: HashFunction> Build for TableFilter<L, H> {
 }
 
 impl<L: Layout, H: HashFunction> TableFilter<L, H> {
+    #[inline(always)]
+    fn assert_comparable<K: Key>(&self, keys: &[K]) {
+        if needs_whole_keys(&self.layout) {
+            self.keying
+                .assert_comparable(keys, L::NAME, self.inserts > 0);
+        }
+    }
+
     /// Whether `holds` does for each digest of a key that has several.
     #[inline(never)]
     fn all_digests(
@@ -122,6 +136,7 @@ impl<L: Layout, H: HashFunction> TableFilter<L, H> {
 impl<L: Layout, H: HashFunction> Filter for TableFilter<L, H> {
     #[inline(always)]
     fn contains(&self, key: impl Key) -> bool {
+        self.assert_comparable(from_ref(&key));
         let Self {
             layout,
             table,
@@ -137,6 +152,7 @@ impl<L: Layout, H: HashFunction> Filter for TableFilter<L, H> {
 
     #[inline]
     fn contains_batch<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
+        self.assert_comparable(keys);
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
         let keys = Batch::new(&self.layout, &self.keying, keys);
         batch::contains(self.keying.simd, &self.layout, &self.table, &keys, answers);
@@ -159,7 +175,14 @@ impl<L: Layout, H: HashFunction> Filter for TableFilter<L, H> {
     }
 
     fn usage(&self) -> Usage {
-        self.layout.usage(&self.table, self.inserts, self.capacity)
+        let mut usage = self.layout.usage(&self.table, self.inserts, self.capacity);
+        if self.phantom_keys > 0 {
+            usage.estimated_keys = (usage.estimated_keys - self.phantom_keys as f64).max(0.0);
+            // It rests on the estimate for the union too, which is 1.8 times as loose for two full
+            // filters with nothing in common.
+            usage.standard_error *= 2.0;
+        }
+        usage
     }
 }
 
@@ -187,6 +210,7 @@ impl<L: Inserts, H: HashFunction> TableFilter<L, H> {
 impl<L: Inserts, H: HashFunction> TryInsert for TableFilter<L, H> {
     #[inline(always)]
     fn try_insert(&mut self, key: impl Key) -> Result<Inserted, Full> {
+        self.assert_comparable(from_ref(&key));
         let inserted = if self.layout.digests_a_key() > 1 {
             let mut was_present = true;
             let is_in = Self::all_digests(self.layout.clone(), self.keying, &key, |digest| {
@@ -206,6 +230,7 @@ impl<L: Inserts, H: HashFunction> TryInsert for TableFilter<L, H> {
 
     #[inline]
     fn try_insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Full> {
+        self.assert_comparable(keys);
         let mut accepted = 0;
         loop {
             let rest = Batch::new(&self.layout, &self.keying, &keys[accepted..]);
@@ -227,7 +252,7 @@ impl<L: Inserts, H: HashFunction> TryInsert for TableFilter<L, H> {
             self.table = Table::zeroed(bytes as u64).unwrap_or_else(|error| panic!("{error}"));
         }
         self.table.fill(0);
-        self.inserts = 0;
+        (self.inserts, self.phantom_keys) = (0, 0);
     }
 }
 
@@ -236,6 +261,7 @@ impl<L: NeverFull, H: HashFunction> Insert for TableFilter<L, H> {}
 impl<L: Removes, H: HashFunction> Remove for TableFilter<L, H> {
     #[inline]
     fn remove(&mut self, key: impl Key) -> bool {
+        self.assert_comparable(from_ref(&key));
         let digest = Digest::of(&self.keying, &key);
         let found = one_key::remove(self.keying.simd, &self.layout, &mut self.table, digest);
         self.inserts = self.inserts.saturating_sub(found.into());
@@ -243,6 +269,7 @@ impl<L: Removes, H: HashFunction> Remove for TableFilter<L, H> {
     }
 
     fn remove_batch<K: Key>(&mut self, keys: &[K]) -> usize {
+        self.assert_comparable(keys);
         let keys = Batch::new(&self.layout, &self.keying, keys);
         let found = batch::remove(self.keying.simd, &self.layout, &mut self.table, &keys);
         self.inserts = self.inserts.saturating_sub(found as u64);
@@ -251,7 +278,8 @@ impl<L: Removes, H: HashFunction> Remove for TableFilter<L, H> {
 }
 
 impl<L: Merges, H: HashFunction> TableFilter<L, H> {
-    fn combine(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Result<(), Error> {
+    /// Fails unless the two can be merged, and otherwise takes on what both know of their keys.
+    fn agree_with(&mut self, other: &Self) -> Result<(), Error> {
         let (ours, theirs) = (&self.layout, &other.layout);
         require_same("size in bits", ours.bits(), theirs.bits())?;
         require_same("k", ours.k().unwrap_or(0), theirs.k().unwrap_or(0))?;
@@ -259,28 +287,44 @@ impl<L: Merges, H: HashFunction> TableFilter<L, H> {
             [ours, theirs].map(|layout| format!("{:?}", layout.params()));
         require_same("layout parameters", our_params, their_params)?;
         self.keying = self.keying.merged(&other.keying)?;
-
-        let words = self.table.as_chunks_mut().0.iter_mut();
-        for (ours, theirs) in words.zip(Table::words(&other.table)) {
-            *ours = combine(u64::from_le_bytes(*ours), theirs).to_le_bytes();
-        }
         Ok(())
+    }
+
+    fn usage_by_cells(&self) -> Usage {
+        self.layout.usage(&self.table, self.inserts, self.capacity)
+    }
+}
+
+fn combine(ours: &mut [u8], theirs: &[u8], combine: impl Fn(u64, u64) -> u64) {
+    for (ours, theirs) in ours.as_chunks_mut().0.iter_mut().zip(Table::words(theirs)) {
+        *ours = combine(u64::from_le_bytes(*ours), theirs).to_le_bytes();
     }
 }
 
 impl<L: Merges, H: HashFunction> Merge for TableFilter<L, H> {
     fn union_with(&mut self, other: &Self) -> Result<(), Error> {
-        self.combine(other, L::union)?;
-        self.inserts = self
-            .inserts
-            .saturating_add(other.inserts)
-            .min(crate::saved::MAX_COUNT);
+        self.agree_with(other)?;
+        combine(&mut self.table, &other.table, L::union);
+        self.inserts = self.inserts.saturating_add(other.inserts).min(MAX_COUNT);
+        self.phantom_keys = (self.phantom_keys + other.phantom_keys).min(MAX_COUNT);
         Ok(())
     }
 
     fn intersect_with(&mut self, other: &Self) -> Result<(), Error> {
-        self.combine(other, L::intersection)?;
+        self.agree_with(other)?;
+        let (ours, theirs) = (self.usage_by_cells(), other.usage_by_cells());
+        combine(&mut self.table, &other.table, L::intersection);
         self.inserts = self.inserts.min(other.inserts);
+        let both = self.usage_by_cells();
+        // A cell is empty in the union just if it is empty in both, and the log of the empty share
+        // is proportional to the keys. So the union's keys are known without making its table.
+        let log_empty = |fill_ratio: f64| (-fill_ratio).ln_1p();
+        let union_fill = ours.fill_ratio + theirs.fill_ratio - both.fill_ratio;
+        let common =
+            log_empty(ours.fill_ratio) + log_empty(theirs.fill_ratio) - log_empty(union_fill);
+        let real_share = (common / log_empty(both.fill_ratio)).clamp(0.0, 1.0);
+        // A full table gives NaN, and so no correction.
+        self.phantom_keys = (both.estimated_keys * (1.0 - real_share)).round() as u64;
         Ok(())
     }
 }

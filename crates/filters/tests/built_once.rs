@@ -85,3 +85,32 @@ fn a_builder_takes_more_keys_than_it_expected() {
     let filter = builder.build().unwrap();
     assert!((0..5_000).all(|key| filter.contains(key)) && filter.predicted_fpr() < 1.001 * RATE);
 }
+
+#[test]
+fn the_hash_zero_is_no_likelier_to_be_found_than_another() {
+    let (mut fuse, mut ribbon) = (0, 0);
+    for set in 0..400u64 {
+        let keys = Vec::from_iter(set << 32..(set << 32) + 1 + set * 5);
+        fuse += u32::from(
+            BinaryFuse::from_keys(&keys, 0.001)
+                .unwrap()
+                .contains(Prehashed(0)),
+        );
+        ribbon += u32::from(
+            Ribbon::from_keys(&keys, 0.001)
+                .unwrap()
+                .contains(Prehashed(0)),
+        );
+    }
+    assert!(fuse <= 3 && ribbon <= 3, "{fuse} and {ribbon} of 400");
+    assert!(
+        BinaryFuse::from_keys(&[Prehashed(0)], 0.001)
+            .unwrap()
+            .contains(Prehashed(0))
+    );
+    assert!(
+        Ribbon::from_keys(&[Prehashed(0)], 0.001)
+            .unwrap()
+            .contains(Prehashed(0))
+    );
+}

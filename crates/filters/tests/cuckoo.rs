@@ -71,18 +71,15 @@ fn an_unsupported_width_or_rate_is_an_error() {
             ..Default::default()
         };
         let made = Cuckoo::with_options(&Config::new(100, Size::Rate(0.1)), &options);
-        assert!(matches!(
+        std::assert_matches!(
             made,
             Err(Error::Parameter {
                 name: "fingerprint_bits",
                 ..
             })
-        ));
+        );
     }
-    assert!(matches!(
-        Cuckoo::new(100_000, 1e-10),
-        Err(Error::Unreachable(_))
-    ));
+    std::assert_matches!(Cuckoo::new(100_000, 1e-10), Err(Error::Unreachable(_)));
 }
 
 #[test]

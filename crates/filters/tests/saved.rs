@@ -1,10 +1,10 @@
 //! Saved files: the committed ones open, and damaged ones are errors.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bloomlab::prelude::*;
-use bloomlab::{Error, Header, KeyType};
+use bloomlab::{Error, Header, KeyType, Spelling};
 use proptest::prelude::*;
 use proptest::test_runner::{Config as Cases, RngSeed, TestRunner};
 
@@ -34,15 +34,29 @@ fn reseal(bytes: &mut [u8]) {
     *checksum = crc32fast::hash(body).to_le_bytes();
 }
 
-/// Checks `tests/fixtures/v1/NAME.bloom`, which holds `members` and must open in every release.
-/// Setting WRITE_NEW_FIXTURES writes it from `fresh` if it is missing.
+/// `tests/fixtures/NAME.bloom`, which holds `members` and must open in every release. A name with no
+/// folder is in `v1`.
+fn fixture(name: &str) -> PathBuf {
+    let version = if name.contains('/') { "" } else { "v1" };
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    folder.join(version).join(format!("{name}.bloom"))
+}
+
+/// Setting WRITE_NEW_FIXTURES writes the fixture from `fresh` if it is missing.
 fn check_file<F: Filter + Save<Hash: Default>>(name: &str, fresh: F, change: impl Fn(F)) {
-    let path =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/v1/{name}.bloom"));
+    let (path, bytes) = (fixture(name), fresh.to_bytes().unwrap());
     if !path.exists() && std::env::var_os("WRITE_NEW_FIXTURES").is_some() {
-        std::fs::write(&path, fresh.to_bytes().unwrap()).unwrap();
+        std::fs::write(&path, &bytes).unwrap();
     }
-    let bytes = std::fs::read(path).unwrap();
+    assert!(
+        std::fs::read(path).unwrap() == bytes,
+        "the same keys no longer give {name}"
+    );
+    check_opens(name, change);
+}
+
+fn check_opens<F: Filter + Save<Hash: Default>>(name: &str, change: impl Fn(F)) {
+    let bytes = std::fs::read(fixture(name)).unwrap();
     let load = |bytes: &[u8]| F::from_bytes_with(bytes, Default::default());
     let (loaded, keys) = (load(&bytes).unwrap(), members());
     assert!(keys.iter().all(|key| loaded.contains(key)));
@@ -51,10 +65,7 @@ fn check_file<F: Filter + Save<Hash: Default>>(name: &str, fresh: F, change: imp
         (7, KeyType::Text)
     );
     assert_eq!(Header::read(&bytes).unwrap().variant, loaded.info().variant);
-    assert!(
-        fresh.to_bytes().unwrap() == bytes,
-        "the same keys no longer give the same file"
-    );
+    assert!(AnyFilter::view(&bytes).unwrap().info() == loaded.info());
 
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
@@ -73,7 +84,7 @@ fn check_file<F: Filter + Save<Hash: Default>>(name: &str, fresh: F, change: imp
         (0..64u32).prop_map(|bit| 1 << bit),
         Just(u64::MAX)
     ];
-    let edits = prop::collection::vec((1..40usize, extreme), 1..3);
+    let edits = prop::collection::vec((1..(bytes.len() / 8 - 1).min(200), extreme), 1..3);
     let cases = Cases {
         cases: 1_500,
         rng_seed: RngSeed::Fixed(1),
@@ -136,17 +147,54 @@ fn files_of_the_other_variants_open_and_damaged_ones_do_not() {
     };
     check_dynamic::<ScalableBloom>("scalable", config(), options);
     check_dynamic::<RotatingBloom>("rotating", config(), Default::default());
-    let options = RotatingOptions {
-        window: Some(Duration::from_hours(1)),
-        ..Default::default()
-    };
-    let mut timed: RotatingBloom = filled(config(), options);
-    timed.advance_to(Duration::from_hours(500_000));
-    check_file("rotating-timed", timed, |mut filter| {
-        filter.advance_to(Duration::MAX)
-    });
     check_file("fuse", built::<BinaryFuse>(), drop);
     check_file("ribbon", built::<Ribbon>(), drop);
+}
+
+#[test]
+fn files_of_version_2_open_and_damaged_ones_do_not() {
+    check_dynamic::<BlockedBloom>(
+        "v2/blocked-trimmed",
+        config().spelling(Spelling::Trimmed),
+        Default::default(),
+    );
+    for (name, peak_per_slice) in [
+        ("v2/rotating-stamps", None),
+        ("v2/rotating-planes", Some(200)),
+    ] {
+        let window = Some(Duration::from_hours(1));
+        let options = RotatingOptions {
+            window,
+            peak_per_slice,
+            ..Default::default()
+        };
+        let mut timed: RotatingBloom = filled(config(), options);
+        timed.advance_to(Duration::from_hours(500_000));
+        check_file(name, timed, go_on_for_a_day);
+    }
+}
+
+fn go_on_for_a_day(mut filter: RotatingBloom) {
+    for hour in 500_000..500_024 {
+        filter.insert_at(hour, Duration::from_hours(hour));
+        assert!(filter.contains(hour));
+    }
+}
+
+#[test]
+fn a_time_window_of_version_1_keeps_and_drops_its_keys_as_it_did() {
+    check_opens("rotating-timed", go_on_for_a_day);
+    let saved = std::fs::read(fixture("rotating-timed")).unwrap();
+    let old = RotatingBloom::from_bytes(&saved).unwrap();
+    let mut filter = RotatingBloom::from_bytes(&old.to_bytes().unwrap()).unwrap();
+    assert_eq!(filter.table(), old.table());
+
+    // Its keys came in the first of an hour's eight slices.
+    let gone = Duration::from_hours(500_001) + Duration::from_secs(450);
+    filter.advance_to(gone - Duration::from_nanos(1));
+    assert!(members().iter().all(|key| filter.contains(key)));
+    filter.advance_to(gone);
+    assert!(!members().iter().any(|key| filter.contains(key)));
 }
 
 #[test]
@@ -167,7 +215,7 @@ fn files_of_every_portable_hash_open() {
 #[test]
 fn unstable_hashes_are_not_saved() {
     let ahash = BlockedBloom::with_config(&config().hash(AHash)).unwrap();
-    assert!(matches!(ahash.to_bytes(), Err(Error::NotPortable("ahash"))));
+    std::assert_matches!(ahash.to_bytes(), Err(Error::NotPortable("ahash")));
 
     let mut by_hash = BlockedBloom::with_config(&config()).unwrap();
     by_hash.insert(ByHash((1, 2)));

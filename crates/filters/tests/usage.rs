@@ -110,7 +110,7 @@ fn filters_that_differ_do_not_merge_and_stay_unchanged() {
         (make(config.key_type(KeyType::Integer), 512), "key type"),
     ] {
         for outcome in [ours.union_with(&theirs), ours.intersect_with(&theirs)] {
-            assert!(matches!(outcome, Err(Error::Incompatible { what, .. }) if what == difference));
+            std::assert_matches!(outcome, Err(Error::Incompatible { what, .. }) if what == difference);
         }
         assert_eq!(ours.to_bytes().unwrap(), before);
     }

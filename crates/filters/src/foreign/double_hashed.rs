@@ -190,11 +190,7 @@ impl<D: Dialect> Layout for DoubleHashed<D> {
 
     fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
         let scatter = self.scatter();
-        let mut usage = scatter.usage(
-            Table::count_ones(table).min(scatter.cells),
-            inserts,
-            capacity,
-        );
+        let mut usage = scatter.usage(Table::count_ones(table), inserts, capacity);
         let excess = self.excess(usage.estimated_keys, usage.fill_ratio);
         usage.current_fpr = either(usage.current_fpr, excess.min(1.0));
         usage

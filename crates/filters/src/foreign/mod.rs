@@ -32,9 +32,10 @@ pub use self::spark::SparkMurmur3;
 use crate::error::require;
 use crate::hash::Murmur3;
 use crate::keying::Keying;
+use crate::layout::needs_whole_keys;
 use crate::options::{OptionSpec, OptionType, Options, Settings};
 use crate::saved::MAX_COUNT;
-use crate::{Build, Config, Error, MAX_CAPACITY, Size, TableFilter};
+use crate::{Build, Config, Error, KeyType, MAX_CAPACITY, Size, TableFilter};
 
 /// Parquet's filter: [`SplitBlockBloom`](crate::SplitBlockBloom) with XXH64. It is exported as a
 /// file stores it, with its Thrift header.
@@ -120,8 +121,14 @@ mod format {
 
 impl<L: Format> Foreign for TableFilter<L, L::Hash> {
     fn export(&self, mut writer: impl Write) -> Result<(), Error> {
-        if self.keying.key_type() == crate::KeyType::StdHash {
-            return Err(Error::NotPortable("std::hash::Hash"));
+        match self.keying.key_type() {
+            KeyType::StdHash => return Err(Error::NotPortable("std::hash::Hash")),
+            KeyType::Prehashed if needs_whole_keys(&self.layout) => {
+                return Err(Error::Unsupported(
+                    "export ready-made hashes, which the other system could not look up",
+                ));
+            }
+            _ => {}
         }
         writer.write_all(&self.layout.header(self.keying.seed)?)?;
         for piece in self.table[..(self.layout.bits() / 8) as usize].chunks(1 << 16) {
@@ -151,7 +158,7 @@ impl<L: Format> Foreign for TableFilter<L, L::Hash> {
         let usage = filter
             .layout
             .usage(&filter.table, MAX_COUNT, filter.capacity);
-        filter.inserts = usage.estimated_keys.round() as u64;
+        filter.inserts = usage.estimated_keys.ceil() as u64;
         Ok(filter)
     }
 }

@@ -130,7 +130,7 @@ impl Pass {
 }
 
 #[inline(always)]
-fn prefetch_for<L: Layout>(layout: &L, table: &[u8], digests: &[L::Digest]) {
+pub fn prefetch_for<L: Layout>(layout: &L, table: &[u8], digests: &[L::Digest]) {
     for &digest in digests {
         layout.lines(digest, |offset| prefetch(table, offset));
     }

@@ -98,6 +98,12 @@ pub trait Layout: Clone + Send + Sync + 'static {
         None
     }
 
+    /// The oldest version of the saved format that has these parameters.
+    #[doc(hidden)]
+    fn format_version(&self) -> u32 {
+        1
+    }
+
     /// What a saved file needs to make this layout again.
     fn params(&self) -> Vec<u64>;
 
@@ -136,6 +142,12 @@ pub trait Layout: Clone + Send + Sync + 'static {
     ) {
         contains_each(self, simd, table, digests, answers);
     }
+}
+
+/// Whether `layout` takes more of a key than the one hash that a `Prehashed` holds.
+#[inline(always)]
+pub(crate) fn needs_whole_keys<L: Layout>(layout: &L) -> bool {
+    size_of::<L::Digest>() * layout.digests_a_key() > size_of::<u64>()
 }
 
 /// [`Layout::contains_chunk`], one key at a time.

@@ -83,6 +83,8 @@ impl Scatter {
 
     /// The usage with `filled` cells in use.
     pub fn usage(self, filled: u64, inserts: u64, capacity: u64) -> Usage {
+        // A damaged file may have bits set in the slack past the last cell.
+        let filled = filled.min(self.cells);
         let rate = (filled as f64 / self.cells as f64).powi(self.k as i32);
         Occupancy::uniform(self.cells, self.cells, self.k).usage(filled, rate, inserts, capacity)
     }

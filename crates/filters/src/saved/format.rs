@@ -124,9 +124,9 @@ pub fn write<H: HashFunction>(
     if parts.keying.key_type() == KeyType::StdHash {
         return Err(Error::NotPortable("std::hash::Hash"));
     }
-    let extras = [parts.keying.spelling as u64];
+    let extras = [parts.keying.spelling as u64, parts.phantom_keys];
     let (version, params) = match extras {
-        [0] => (1, parts.params.clone()),
+        [0, 0] if parts.version == 1 => (1, parts.params.clone()),
         _ => (FORMAT_VERSION, [&extras[..], &parts.params].concat()),
     };
     let head_bytes = size_of::<RawHeader>() + 8 * params.len();
@@ -213,7 +213,9 @@ pub fn read<'a, H: HashFunction>(
         _ => params.take(what, 0..=most),
     };
     let spelling = Spelling::ALL[extra("spelling", Spelling::ALL.len() as u64 - 1)? as usize];
+    let phantom_keys = extra("count of phantom keys", MAX_COUNT)?;
     Ok(Loaded {
+        phantom_keys,
         keying: Keying {
             hash,
             seed: u64::from_le_bytes(raw.seed),

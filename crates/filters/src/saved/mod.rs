@@ -94,6 +94,9 @@ pub trait Persist: Sized {
 }
 
 pub struct Parts<'a, H> {
+    /// The oldest version of the format that has these parameters.
+    pub version: u32,
+    pub phantom_keys: u64,
     pub keying: Keying<H>,
     pub capacity: u64,
     pub count: u64,
@@ -103,6 +106,7 @@ pub struct Parts<'a, H> {
 
 /// A file whose checksum holds, from which a filter takes its parameters and tables in order.
 pub struct Loaded<'a, H> {
+    pub phantom_keys: u64,
     pub keying: Keying<H>,
     pub capacity: u64,
     pub count: u64,
@@ -170,6 +174,8 @@ impl<L: Layout, H: HashFunction> Persist for TableFilter<L, H> {
             capacity, count, ..
         } = self.info();
         Parts {
+            version: self.layout.format_version(),
+            phantom_keys: self.phantom_keys,
             keying: self.keying,
             capacity,
             count,
@@ -190,6 +196,7 @@ impl<L: Layout, H: HashFunction> Persist for TableFilter<L, H> {
             keying: loaded.keying,
             capacity: loaded.capacity,
             inserts: loaded.count,
+            phantom_keys: loaded.phantom_keys,
         })
     }
 }

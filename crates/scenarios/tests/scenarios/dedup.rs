@@ -84,11 +84,11 @@ fn a_ring_shorter_than_the_window_lets_repeats_through_and_confirming_still_lose
 }
 
 #[test]
-fn a_ring_reports_a_slice_that_a_fast_stream_overfills() {
+fn a_window_reports_a_stream_that_is_too_fast_for_it_and_keeps_its_rate() {
     let sweep = "variant = 'rotating'; n = '10k'; window = '10000s'; interval = ['1s', '500ms']; records = '30k'";
     let [even, fast] = Lab::new().run("dedup", sweep);
     assert_eq!(even.text("overrun_record"), "");
-    assert!(fast.number("overrun_record") < 5000.0);
+    assert!((1.0..1.3).contains(&fast.number("overrun_load")) && fast.number("fpr") < 0.02);
 }
 
 #[test]

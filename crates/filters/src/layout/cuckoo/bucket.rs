@@ -157,6 +157,19 @@ impl<W: Word> Bucket<W> {
         self.write(table, self.slots ^ change << (slot * self.width));
     }
 
+    /// Empties the slots that `keep` rejects, closes the gaps, and returns how many there were.
+    #[inline(always)]
+    pub fn retain(self, table: &mut [u8], keep: impl Fn(u32) -> bool) -> u64 {
+        let (mut kept, mut dropped) = (W::from(0), 0);
+        for value in (0..SLOTS).rev().map(|slot| self.fingerprint(slot)) {
+            let drops = (value != 0) & !keep(value);
+            kept = select_unpredictable(drops, kept, kept << self.width | value.into());
+            dropped += u64::from(drops);
+        }
+        self.write(table, kept);
+        dropped
+    }
+
     /// Takes one copy of `fingerprint` out of one of two buckets, and closes the gap. Returns
     /// whether there was one.
     #[inline(always)]

@@ -17,7 +17,7 @@ const FAR_BUCKETS: usize = 4096;
 /// `false`.
 #[inline(never)]
 pub fn make_room<W: Word>(layout: Cuckoo, table: &mut [u8], fingerprint: u32, first: u32) -> bool {
-    let second = layout.alternate(first, fingerprint);
+    let second = layout.alternate(first, fingerprint & layout.fingerprint_mask);
     let home = Home {
         fingerprint,
         first,
@@ -50,7 +50,8 @@ fn search<W: Word, const LIMIT: usize>(layout: Cuckoo, table: &mut [u8], home: H
         let mut with_room = 0u32;
         for (child, alternate) in alternates.iter_mut().enumerate() {
             let (index, bucket) = parents[child / SLOTS as usize];
-            *alternate = layout.alternate(index, bucket.fingerprint(child as u32 % SLOTS));
+            let fingerprint = bucket.fingerprint(child as u32 % SLOTS) & layout.fingerprint_mask;
+            *alternate = layout.alternate(index, fingerprint);
             with_room |= u32::from(!read(table, *alternate).is_full()) << child;
         }
         if with_room == 0 {

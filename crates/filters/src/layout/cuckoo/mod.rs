@@ -8,6 +8,7 @@ mod bucket;
 mod chunks;
 mod eviction;
 mod sizing;
+pub(super) mod stamped;
 
 use self::bucket::{Bucket, SLOTS};
 use super::{Inserts, Layout, Params, Removes, Simd, Target, contains_each, vectors};
@@ -38,8 +39,10 @@ crate::options! {
 #[derive(Clone, Copy, Debug)]
 pub struct Cuckoo {
     buckets: u32,
-    /// A fingerprint's bits.
+    /// A slot's bits.
     width: u32,
+    /// Those of them that hold the fingerprint: all, unless the table is `Stamped`.
+    fingerprint_mask: u32,
     /// The lowest bit of each slot that one word holds.
     slot_ones: u64,
 }
@@ -64,6 +67,7 @@ macro_rules! with_word {
         }
     };
 }
+use with_word;
 
 impl Cuckoo {
     fn new(buckets: u32, width: u32) -> Self {
@@ -73,13 +77,23 @@ impl Cuckoo {
             buckets,
             width,
             slot_ones,
+            fingerprint_mask: low_bits(width) as u32,
+        }
+    }
+
+    /// A table whose slots have `stamp_bits` above each fingerprint.
+    fn with_stamps(buckets: u32, fingerprint_bits: u32, stamp_bits: u32) -> Self {
+        let fingerprint_mask = low_bits(fingerprint_bits) as u32;
+        Self {
+            fingerprint_mask,
+            ..Self::new(buckets, fingerprint_bits + stamp_bits)
         }
     }
 
     #[inline(always)]
     fn home_from(self, digest: u64, first: u64) -> Home {
         // Zero marks an empty slot, so fingerprints run from 1.
-        let values = low_bits(self.width) as u32;
+        let values = self.fingerprint_mask;
         let fingerprint = ((u64::from(digest as u32) * u64::from(values)) >> 32) as u32 + 1;
         let first = first as u32;
         Home {
@@ -119,10 +133,11 @@ impl Cuckoo {
         difference.wrapping_sub(self.slot_ones) & !difference & self.slot_ones << (self.width - 1)
     }
 
+    /// Only the bits of `compared` count, in each word of slots.
     #[inline(always)]
-    fn holds(self, table: &[u8], home: Home) -> bool {
+    fn holds(self, table: &[u8], home: Home, compared: u64) -> bool {
         let (first, second) = (self.first_bit(home.first), self.first_bit(home.second));
-        let matches = |bit| self.matches(packed::bits_at(table, bit), home.fingerprint);
+        let matches = |bit| self.matches(packed::bits_at(table, bit) & compared, home.fingerprint);
         let mut found = matches(first) | matches(second);
         if self.width > NARROW_BITS {
             let half = u64::from(2 * self.width);
@@ -162,7 +177,7 @@ impl Layout for Cuckoo {
     type Digest = u64;
 
     fn sized(target: Target, options: &CuckooOptions) -> Result<Self, Error> {
-        sizing::layout(target, options)
+        sizing::layout(target, options, 0)
     }
 
     fn bits(&self) -> u64 {
@@ -176,7 +191,7 @@ impl Layout for Cuckoo {
     /// The chance that some key has the query's fingerprint and pair of buckets.
     fn rate(&self, keys: u64) -> f64 {
         let keys = keys.min(u64::from(self.buckets) * u64::from(SLOTS));
-        let homes = (f64::from(self.buckets) / 2.0).max(1.0) * low_bits(self.width) as f64;
+        let homes = (f64::from(self.buckets) / 2.0).max(1.0) * f64::from(self.fingerprint_mask);
         with_hash_floor(-(keys as f64 * (-1.0 / homes).ln_1p()).exp_m1(), keys)
     }
 
@@ -206,7 +221,7 @@ impl Layout for Cuckoo {
 
     #[inline(always)]
     fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
-        self.holds(table, self.home(digest))
+        self.holds(table, self.home(digest), !0)
     }
 
     #[inline(always)]
@@ -222,7 +237,7 @@ impl Inserts for Cuckoo {
     #[inline(always)]
     fn insert(&mut self, _: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
         let home = self.home(digest);
-        let before = Inserted::after(self.holds(table, home));
+        let before = Inserted::after(self.holds(table, home, !0));
         let placed = with_word!(self, Word => self.place::<Word>(table, home));
         placed.then_some(before).ok_or(Full { accepted: 0 })
     }

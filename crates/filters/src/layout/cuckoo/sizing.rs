@@ -22,7 +22,11 @@ fn pairs_to_hold(keys: u64, max_load: f64) -> u64 {
     ((keys / max_load).max(small_table) / SLOTS_A_PAIR as f64).ceil() as u64
 }
 
-pub fn layout(Target { keys, goal, .. }: Target, options: &CuckooOptions) -> Result<Cuckoo, Error> {
+pub fn layout(
+    Target { keys, goal, .. }: Target,
+    options: &CuckooOptions,
+    stamp_bits: u32,
+) -> Result<Cuckoo, Error> {
     let &CuckooOptions {
         fingerprint_bits,
         max_load,
@@ -35,7 +39,7 @@ pub fn layout(Target { keys, goal, .. }: Target, options: &CuckooOptions) -> Res
             require(valid, "fingerprint_bits", bits, "from 7 to 30")?;
             bits..=bits
         }
-        None => FINGERPRINT_BITS,
+        None => *FINGERPRINT_BITS.start()..=FINGERPRINT_BITS.end() - stamp_bits,
     };
     let least = pairs_to_hold(keys, max_load);
     require(
@@ -44,11 +48,12 @@ pub fn layout(Target { keys, goal, .. }: Target, options: &CuckooOptions) -> Res
         keys,
         "small enough for 2^32 buckets",
     )?;
-    let table = |pairs: u64, width| Cuckoo::new(2 * pairs as u32, width);
+    let table = |pairs: u64, width| Cuckoo::with_stamps(2 * pairs as u32, width, stamp_bits);
 
     match goal {
         Goal::Bits(bits) => {
-            let width = (bits / (least * SLOTS_A_PAIR)).min((*widths.end()).into()) as u32;
+            let room = (bits / (least * SLOTS_A_PAIR)).saturating_sub(stamp_bits.into());
+            let width = room.min((*widths.end()).into()) as u32;
             if width < *widths.start() {
                 let needed = table(least, *widths.start()).bits();
                 return Err(Error::Unreachable(format!(
@@ -56,7 +61,7 @@ pub fn layout(Target { keys, goal, .. }: Target, options: &CuckooOptions) -> Res
                     needed as f64 / keys as f64
                 )));
             }
-            let pairs = bits / (SLOTS_A_PAIR * u64::from(width));
+            let pairs = bits / (SLOTS_A_PAIR * u64::from(width + stamp_bits));
             Ok(table(pairs.min(MAX_PAIRS), width))
         }
         Goal::Rate(limit) => {

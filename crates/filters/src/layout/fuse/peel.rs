@@ -133,6 +133,13 @@ pub fn solve(layout: Fuse, digests: &[u64]) -> Result<Option<Table>, Error> {
 #[inline(always)]
 fn fill(layout: Fuse, hashes: &[u64], own_slots: &[u32], table: &mut [u8]) {
     let (order, equations) = (hashes.iter().zip(own_slots).rev(), layout.equations);
+    // The hash 0 has the fingerprint 0 and the first slot of three segments. If no key sets any of
+    // them it would always be found, so one starts at 1.
+    let of_zero = layout.slots_of(0);
+    let is_left_to_chance = own_slots
+        .iter()
+        .fold(false, |any, own| any | of_zero.contains(own));
+    table[0] = u8::from(!is_left_to_chance);
     if equations.width == 8 {
         for (&hash, &own) in order {
             let sum = Fuse::byte_sum(table, layout.slots_of(hash));

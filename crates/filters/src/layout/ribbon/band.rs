@@ -78,5 +78,8 @@ pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
             }
         }
     }
+    // The hash 0 has the fingerprint 0 and reads the first slot alone. If no key starts there it
+    // would always be found, and no other key reads that slot.
+    table[0] |= u8::from(rows[0] == 0);
     Ok(Some(table))
 }

@@ -1,124 +1,154 @@
-//! A ring of Bloom filters that forgets its oldest slice.
+//! A window of keys, kept in slices so that the oldest can be forgotten at once.
 //!
-//! Each position holds one bit for every slice, so a lookup ANDs k words instead of probing each
-//! slice in turn.
+//! Keys go into the current slice, and a lookup asks them all. A slice closes after so many inserts
+//! or so much time, and is erased once its last key has been kept for the window. `planes` and
+//! `stamps` are the two ways to store slices, and `slices` decides when one opens or goes.
 
-mod time;
+mod clock;
+mod planes;
+mod saved;
+mod slices;
+mod stamps;
 
+use std::ops::Range;
 use std::time::Duration;
 
-use super::scatter::Scatter;
-use super::{Goal, Inserts, Layout, NeverFull, OwnCount, Params, Simd, Target};
+use self::clock::{Clock, Time};
+pub use self::clock::{ClockReport, TimeCheck};
+use self::planes::Planes;
+use self::stamps::Stamps;
+use super::{
+    Inserts, Layout, NeverFull, OwnCount, Params, Simd, Target, contains_each, insert_each,
+};
 use crate::error::require;
+use crate::kernel::batch::prefetch_for;
 use crate::kernel::mix::low_bits;
-use crate::kernel::{packed, rounds};
+use crate::kernel::packed;
 use crate::model::either;
-use crate::simd::dispatch;
-use crate::table::LINE;
-use crate::{Error, Full, Inserted, MAX_CAPACITY, SimdLevel, Usage};
+use crate::{Error, Full, Inserted, MAX_CAPACITY, Usage};
 
 /// With the slice being filled, the ring then has a bit for each in one word.
 const MAX_SLICES: u32 = 63;
+/// A `u128` has a bit for each.
+const MAX_STAMPS: u32 = 128;
+/// Keys that are prefetched at a time, where slices are stamps.
+const STEP: usize = 32;
 
 crate::options! {
     /// The settings of a [`RotatingBloom`](crate::RotatingBloom).
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct RotatingOptions {
-        /// The slices that the window is cut into, from 1 to 63; 8 by default. The ring holds one
-        /// more, which is being filled.
+        /// The slices that the window is cut into, from 1 to 63; 8 by default. A key is gone one
+        /// slice after its window ends.
         pub slices: u32 = 8,
-        /// The least time that a key is kept. With `None`, the default, the window is the last
-        /// `capacity` inserts.
+        /// The least time that a key is kept. By default the window is the last n inserts.
         pub window: Option<Duration> = None,
-        /// The most keys that one slice gets, if they do not come evenly.
+        /// The most keys that one slice gets, if that is known. By default a time window holds its
+        /// rate however its keys are bunched.
         pub peak_per_slice: Option<u64> = None,
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Clock {
-    /// A slice ends after this many inserts.
-    Count { inserts: u64 },
-    /// A slice lasts this long. `tick` counts slices since time zero, once a time has been given.
-    Time { nanos: u64, tick: Option<u64> },
 }
 
 /// The layout of a [`RotatingBloom`](crate::RotatingBloom).
 #[derive(Clone, Debug)]
 pub struct Rotating {
-    scatter: Scatter,
-    clock: Clock,
+    storage: Storage,
+    pace: Pace,
+    slices: Box<[Slice]>,
+    /// The slice being filled.
+    current: u32,
     /// The keys that a slice is sized for.
     slice_capacity: u64,
     /// The keys that a window is sized for.
     window_capacity: u64,
-    /// The inserts into each slice of the ring.
-    inserts: Box<[u64]>,
-    /// The slice being filled.
-    current: u32,
-    cell_bits: u32,
+    /// A bit for each slice that a leap of the clock has expired. This and the rest follow from
+    /// the fields above, and are kept to save work.
+    hidden: u128,
+    /// The times at which the current slice takes keys.
+    open: Range<Time>,
+    /// No slice expires up to this time.
+    all_live_until: Time,
 }
 
-/// An unaligned word holds 57 bits, so longer rings take an aligned one.
-fn cell_bits(ring: u32) -> u32 {
-    if ring <= 57 { ring } else { 64 }
+#[derive(Clone, Debug)]
+enum Storage {
+    Planes(Planes),
+    Stamps(Stamps),
+}
+
+/// What closes a slice.
+#[derive(Clone, Debug)]
+enum Pace {
+    Count { inserts: u64 },
+    Time(Clock),
+}
+
+/// A slice with no keys is free for the next to open.
+#[derive(Clone, Copy, Debug, Default)]
+struct Slice {
+    keys: u64,
+    /// When its last key came.
+    last: Time,
 }
 
 impl Rotating {
-    fn ring(&self) -> u32 {
-        self.inserts.len() as u32
-    }
-
-    /// The bits of `slice`, over the stretch of table after which they repeat.
-    fn pattern(&self, slice: u32) -> Vec<u8> {
-        let mut pattern = vec![0; self.cell_bits as usize * LINE];
-        let bits =
-            (0..8 * LINE as u64).map(|cell| cell * u64::from(self.cell_bits) + u64::from(slice));
-        packed::set_all(&mut pattern, bits);
-        pattern
-    }
-
-    /// Empties the oldest slice and makes it the one being filled.
-    #[inline(never)]
-    fn rotate(&mut self, table: &mut [u8]) {
-        self.current = (self.current + 1) % self.ring();
-        if std::mem::take(&mut self.inserts[self.current as usize]) == 0 {
-            return;
+    fn new(
+        storage: Storage,
+        pace: Pace,
+        slices: u32,
+        slice_capacity: u64,
+        window_capacity: u64,
+    ) -> Self {
+        Self {
+            storage,
+            pace,
+            slices: vec![Slice::default(); slices as usize].into(),
+            current: 0,
+            slice_capacity,
+            window_capacity,
+            hidden: 0,
+            open: 0..0,
+            all_live_until: 0,
         }
-        let pattern = self.pattern(self.current);
-        dispatch!(SimdLevel::best(), simd => simd.vectorize(#[inline(always)] || for stretch in table.chunks_mut(pattern.len()) {
-            for (byte, bits) in stretch.iter_mut().zip(&pattern) {
-                *byte &= !bits;
-            }
-        }));
     }
 
-    /// Rotates if the count says so, and returns how many inserts the slice then has room for.
+    /// A bit for each plane that is not hidden.
     #[inline(always)]
-    fn room(&mut self, table: &mut [u8]) -> u64 {
-        let Clock::Count { inserts } = self.clock else {
-            return u64::MAX;
-        };
-        if self.inserts[self.current as usize] >= inserts {
-            self.rotate(table);
-        }
-        inserts - self.inserts[self.current as usize]
+    fn shown_planes(&self) -> u64 {
+        low_bits(self.slices.len() as u32) & !self.hidden as u64
     }
 
-    /// The usage of each slice, newest first.
-    fn slice_usage(&self, table: &[u8]) -> impl Iterator<Item = Usage> {
-        (0..self.ring()).map(move |age| {
-            let slice = (self.current + self.ring() - age) % self.ring();
-            let pattern = self.pattern(slice);
-            let words = crate::table::Table::words;
-            let stretches = table.chunks(pattern.len());
-            let set = stretches.flat_map(|stretch| words(stretch).zip(words(&pattern)));
-            let filled = set
-                .map(|(word, bits)| u64::from((word & bits).count_ones()))
-                .sum();
-            self.scatter
-                .usage(filled, self.inserts[slice as usize], self.slice_capacity)
-        })
+    /// The keys of each slice that counts.
+    fn shown_keys(&self) -> impl Iterator<Item = u64> {
+        let shown = (0..self.slices.len()).filter(|slice| self.hidden >> slice & 1 == 0);
+        shown.map(|slice| self.slices[slice].keys)
+    }
+
+    /// The usage of each slice, newest first. Where slices are stamps, only those in use are given.
+    fn slice_usage(&self, table: &[u8]) -> Vec<Usage> {
+        let count = self.slices.len();
+        let mut order =
+            Vec::from_iter((0..count).map(|age| (self.current as usize + count - age) % count));
+        order.retain(|&slice| self.hidden >> slice & 1 == 0);
+        if let Pace::Time(_) = self.pace {
+            order.sort_by_key(|&slice| (self.slices[slice].keys == 0, !self.slices[slice].last));
+        }
+        let usage = |slice: usize| match (&self.storage, self.slices[slice].keys) {
+            (Storage::Planes(planes), keys) => {
+                Some(planes.usage(table, slice as u32, keys, self.slice_capacity))
+            }
+            (Storage::Stamps(_), 0) => None,
+            (Storage::Stamps(stamps), keys) => Some(self.stamps_usage(stamps, keys)),
+        };
+        order.into_iter().filter_map(usage).collect()
+    }
+
+    /// The usage that `keys` of the keys held account for.
+    fn stamps_usage(&self, stamps: &Stamps, keys: u64) -> Usage {
+        let held: u64 = self.slices.iter().map(|slice| slice.keys).sum();
+        let rate = stamps.rate(keys as f64 / held.max(1) as f64);
+        let most = self.window_capacity + self.slice_capacity;
+        Usage::counted(keys as f64 / stamps.capacity() as f64, keys, rate, most)
     }
 }
 
@@ -140,170 +170,170 @@ impl Layout for Rotating {
             slices,
             "from 1 to 63",
         )?;
-        let (ring, even_share) = (slices + 1, target.keys.div_ceil(slices.into()));
-        let slice_capacity = peak_per_slice.unwrap_or(even_share);
-        let valid = (even_share..=MAX_CAPACITY).contains(&slice_capacity);
-        let expected = format!("from {even_share}, a slice's even share of the keys, to 2^40");
-        require(valid, "peak_per_slice", slice_capacity, &expected)?;
-        let clock = match window {
-            None => Clock::Count {
+        let (keys, even_share) = (target.keys, target.keys.div_ceil(slices.into()));
+        let pace = match window.map(|window| window.as_nanos()) {
+            None => Pace::Count {
                 inserts: even_share,
             },
-            Some(window) => {
-                let nanos = u64::try_from(window.as_nanos()).unwrap_or(0);
+            Some(nanos) => {
+                let valid = (1..=u64::MAX.into()).contains(&nanos);
                 require(
-                    nanos > 0,
+                    valid,
                     "the window",
-                    format!("{window:?}"),
+                    format!("{nanos} ns"),
                     "from 1 ns to 584 years",
                 )?;
-                Clock::Time {
-                    nanos: nanos.div_ceil(slices.into()),
-                    tick: None,
-                }
+                Pace::Time(Clock::new(nanos, nanos.div_ceil(slices.into()), None))
             }
         };
-        let goal = match target.goal {
-            Goal::Rate(rate) => Goal::Rate(-((-rate).ln_1p() / f64::from(ring)).exp_m1()),
-            bits => bits,
-        };
-        let slice = Target {
-            keys: slice_capacity,
-            goal,
-            ..target
-        };
-        Ok(Self {
-            scatter: Scatter::sized(slice, cell_bits(ring).into())?,
-            clock,
-            slice_capacity,
-            window_capacity: target.keys,
-            inserts: vec![0; ring as usize].into(),
-            current: 0,
-            cell_bits: cell_bits(ring),
-        })
+        if window.is_some() && peak_per_slice.is_none() {
+            // Time alone can close `slices + 1` in a window, and a leap one more. The other stamps
+            // go to slices that close early, when full. Only the oldest slice has keys that are
+            // past the window, so the table needs room for just that one beside the window's keys.
+            let stamps = (2 * slices + 3).next_power_of_two().min(MAX_STAMPS);
+            let share = keys.div_ceil((stamps - slices - 3).into());
+            if let Ok(storage) = Stamps::sized(
+                Target {
+                    keys: keys + share,
+                    ..target
+                },
+                stamps,
+            ) {
+                return Ok(Self::new(
+                    Storage::Stamps(storage),
+                    pace,
+                    stamps,
+                    share,
+                    keys,
+                ));
+            }
+        }
+        // Here the fingerprints could not meet the goal, and any slice may get all the keys.
+        let peak = peak_per_slice.unwrap_or(window.map_or(even_share, |_| keys));
+        let expected = format!("from {even_share}, a slice's even share of the keys, to 2^40");
+        require(
+            (even_share..=MAX_CAPACITY).contains(&peak),
+            "peak_per_slice",
+            peak,
+            &expected,
+        )?;
+        let planes = Planes::sized(
+            Target {
+                keys: peak,
+                ..target
+            },
+            slices + 1,
+        )?;
+        Ok(Self::new(
+            Storage::Planes(planes),
+            pace,
+            slices + 1,
+            peak,
+            keys,
+        ))
     }
 
     fn bits(&self) -> u64 {
-        self.scatter.cells * u64::from(self.cell_bits)
+        match &self.storage {
+            Storage::Planes(planes) => planes.bits(),
+            Storage::Stamps(stamps) => stamps.bits(),
+        }
     }
 
     fn table_bytes(&self) -> u64 {
-        self.bits().div_ceil(8) + packed::SLACK
+        match &self.storage {
+            Storage::Planes(planes) => planes.bits().div_ceil(8) + packed::SLACK,
+            Storage::Stamps(stamps) => stamps.bytes(),
+        }
     }
 
     fn k(&self) -> Option<u32> {
-        Some(self.scatter.k)
+        let Storage::Planes(planes) = self.storage else {
+            return None;
+        };
+        Some(planes.scatter.k)
     }
 
-    /// The rate just before a rotation, when every slice is full, with `keys` in a window.
+    /// The rate at its fullest, just before a slice goes, with `keys` in a window.
     fn rate(&self, keys: u64) -> f64 {
         let share = u128::from(keys) * u128::from(self.slice_capacity);
-        let slice = self
-            .scatter
-            .rate(share.div_ceil(self.window_capacity.into()) as u64);
-        -(f64::from(self.ring()) * (-slice).ln_1p()).exp_m1()
+        let share = share.div_ceil(self.window_capacity.into()) as u64;
+        match &self.storage {
+            Storage::Planes(planes) => {
+                -(self.slices.len() as f64 * (-planes.scatter.rate(share)).ln_1p()).exp_m1()
+            }
+            Storage::Stamps(stamps) => stamps.rate_with(keys.saturating_add(share)),
+        }
     }
 
     fn own_count(&self) -> Option<OwnCount> {
-        let rates = self.inserts.iter().map(|&keys| self.scatter.rate(keys));
+        let keys = self.shown_keys().sum();
+        let rate = match &self.storage {
+            Storage::Planes(planes) => {
+                (self.shown_keys().map(|keys| planes.scatter.rate(keys))).fold(0.0, either)
+            }
+            Storage::Stamps(stamps) => self.stamps_usage(stamps, keys).current_fpr,
+        };
         Some(OwnCount {
-            keys: self.inserts.iter().sum(),
+            keys,
             capacity: None,
-            rate: rates.fold(0.0, either),
+            rate,
         })
     }
 
     fn usage(&self, table: &[u8], _: u64, _: u64) -> Usage {
-        let whole = self.slice_usage(table).reduce(|ring, slice| Usage {
-            fill_ratio: ring.fill_ratio + slice.fill_ratio,
-            estimated_keys: ring.estimated_keys + slice.estimated_keys,
-            standard_error: ring.standard_error.hypot(slice.standard_error),
-            current_fpr: either(ring.current_fpr, slice.current_fpr),
-            over_capacity: ring.over_capacity || slice.over_capacity,
-        });
-        let whole = whole.expect("a ring has at least two slices");
-        let fill_ratio = whole.fill_ratio / f64::from(self.ring());
-        Usage {
-            fill_ratio,
-            ..whole
+        if let Storage::Stamps(stamps) = &self.storage {
+            return self.stamps_usage(stamps, self.shown_keys().sum());
         }
+        let empty = Usage::counted(0.0, 0, 0.0, 0);
+        self.slice_usage(table)
+            .iter()
+            .fold(empty, |ring, slice| Usage {
+                fill_ratio: ring.fill_ratio + slice.fill_ratio / self.slices.len() as f64,
+                estimated_keys: ring.estimated_keys + slice.estimated_keys,
+                standard_error: ring.standard_error.hypot(slice.standard_error),
+                current_fpr: either(ring.current_fpr, slice.current_fpr),
+                over_capacity: ring.over_capacity || slice.over_capacity,
+            })
+    }
+
+    fn format_version(&self) -> u32 {
+        if let Pace::Time(_) = self.pace { 2 } else { 1 }
     }
 
     fn params(&self) -> Vec<u64> {
-        let clock = match self.clock {
-            Clock::Count { inserts } => [0, inserts, 0],
-            Clock::Time { nanos, tick: None } => [1, nanos, 0],
-            Clock::Time {
-                nanos,
-                tick: Some(tick),
-            } => [2, nanos, tick],
-        };
-        let ring = [self.ring().into(), self.current.into()];
-        let capacities = [self.slice_capacity, self.window_capacity];
-        [
-            &ring[..],
-            &self.scatter.params(),
-            &capacities,
-            &clock,
-            &self.inserts,
-        ]
-        .concat()
+        saved::params(self)
     }
 
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
-        let ring = params.take("slice count", 2..=MAX_SLICES + 1)?;
-        let current = params.take("current slice", 0..=ring - 1)?;
-        let scatter = Scatter::from_params(params, cell_bits(ring).into())?;
-        let slice_capacity = params.take("slice capacity", 1..=MAX_CAPACITY)?;
-        let window_capacity = params.take("window capacity", 1..=MAX_CAPACITY)?;
-        let kind = params.take("clock", 0..=2u32)?;
-        let length = params.take("slice length", 1..=u64::MAX)?;
-        let tick = params.take("time", 0..=u64::MAX)?;
-        let clock = match kind {
-            0 => Clock::Count { inserts: length },
-            _ => Clock::Time {
-                nanos: length,
-                tick: (kind == 2).then_some(tick),
-            },
-        };
-        let inserts = (0..ring).map(|_| params.take("slice's count", 0..=u64::MAX / 128));
-        Ok(Self {
-            scatter,
-            clock,
-            slice_capacity,
-            window_capacity,
-            inserts: inserts.collect::<Result<_, _>>()?,
-            current,
-            cell_bits: cell_bits(ring),
-        })
+        saved::from_params(params)
     }
 
     #[inline(always)]
     fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
-        self.scatter
-            .positions(digest)
-            .for_each(|cell| visit(cell * u64::from(self.cell_bits) / 8));
+        match &self.storage {
+            Storage::Planes(planes) => planes.bits_of(digest, 0).for_each(|bit| visit(bit / 8)),
+            Storage::Stamps(stamps) => stamps.lines(digest, visit),
+        }
     }
 
     #[inline(always)]
     fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
-        let slices = |cell| packed::bits_at(table, cell * u64::from(self.cell_bits));
-        self.scatter
-            .all(table, digest, low_bits(self.ring()), slices)
+        match &self.storage {
+            Storage::Planes(planes) => planes.contains(table, digest, self.shown_planes()),
+            Storage::Stamps(stamps) => stamps.contains(table, digest, self.hidden),
+        }
     }
 
     #[inline(always)]
     fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        let probes = self.scatter.probes(simd, self.cell_bits, 0);
-        rounds::contains::<true>(
-            simd,
-            table,
-            self.scatter.k,
-            low_bits(self.ring()),
-            &probes,
-            digests,
-            answers,
-        );
+        if let Storage::Planes(planes) = self.storage {
+            return planes.contains_chunk(simd, table, digests, self.shown_planes(), answers);
+        }
+        for (digests, answers) in digests.chunks(STEP).zip(answers.chunks_mut(STEP)) {
+            prefetch_for(self, table, digests);
+            contains_each(self, simd, table, digests, answers);
+        }
     }
 }
 
@@ -312,31 +342,72 @@ impl Inserts for Rotating {
     fn insert(&mut self, simd: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
         let before = Inserted::after(self.contains(simd, table, digest));
         self.room(table);
-        let bit = |cell| cell * u64::from(self.cell_bits) + u64::from(self.current);
-        packed::set_all(table, self.scatter.positions(digest).map(bit));
-        self.inserts[self.current as usize] += 1;
+        let current = self.current;
+        let mut stored = 1;
+        match &mut self.storage {
+            Storage::Planes(planes) => _ = packed::set_all(table, planes.bits_of(digest, current)),
+            Storage::Stamps(stamps) => {
+                let held = stamps.slots(table, digest).next();
+                match held {
+                    None => stamps
+                        .insert(table, digest, current)
+                        .ok_or(Full { accepted: 0 })?,
+                    // A key that a leap has dated later than now keeps that date.
+                    Some((_, slot)) if self.slices[slot.stamp as usize].last >= self.open.end => {
+                        stored = 0
+                    }
+                    Some(held @ (_, slot)) => {
+                        let old = &mut self.slices[slot.stamp as usize];
+                        old.keys = old.keys.saturating_sub(1);
+                        stamps.restamp(table, held, current);
+                    }
+                }
+            }
+        }
+        self.count(table, stored);
         Ok(before)
     }
 
     #[inline(always)]
     fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
-        let mut rest = digests;
-        while !rest.is_empty() {
+        let mut done = 0;
+        while let rest @ [_, ..] = &digests[done..] {
+            let Storage::Planes(planes) = self.storage else {
+                let step = &rest[..rest.len().min(STEP)];
+                prefetch_for(self, table, step);
+                let accepted = insert_each(self, simd, table, step);
+                done += accepted;
+                if accepted < step.len() {
+                    break;
+                }
+                continue;
+            };
             let fitting = self.room(table).min(rest.len() as u64);
-            let (now, later) = rest.split_at(fitting as usize);
-            let probes = self.scatter.probes(simd, self.cell_bits, self.current);
-            rounds::set_bits(table, self.scatter.k, &probes, now);
-            self.inserts[self.current as usize] += fitting;
-            rest = later;
+            planes.insert_chunk(simd, table, &rest[..fitting as usize], self.current);
+            self.count(table, fitting);
+            done += fitting as usize;
         }
-        digests.len()
+        done
+    }
+
+    fn grown(&self) -> Option<Self> {
+        let Storage::Stamps(stamps) = &self.storage else {
+            return None;
+        };
+        Some(Self {
+            storage: Storage::Stamps(stamps.grown()?),
+            ..self.clone()
+        })
     }
 
     fn clear(&mut self) {
-        self.inserts.fill(0);
-        self.current = 0;
-        if let Clock::Time { tick, .. } = &mut self.clock {
-            *tick = None;
+        self.slices.fill(Slice::default());
+        (self.current, self.hidden, self.open) = (0, 0, 0..0);
+        if let Pace::Time(clock) = &mut self.pace {
+            *clock = Clock::new(clock.window, clock.slice, None);
+        }
+        if let Storage::Stamps(stamps) = &mut self.storage {
+            stamps.clear();
         }
     }
 }
