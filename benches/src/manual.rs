@@ -3,8 +3,8 @@
 #[doc = include_str!("../../docs/library.md")]
 struct Library;
 
-#[doc = include_str!("../../docs/architecture.md")]
-struct Architecture;
+#[doc = include_str!("../../docs/extending.md")]
+struct Extending;
 
 #[doc = include_str!("../../README.md")]
 struct Readme;

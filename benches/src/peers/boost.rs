@@ -9,7 +9,7 @@ use bloomlab::hash::AnyHash;
 use bloomlab::{BlockedBloom, Build, ClassicBloom, Error, Plan, SplitBlockBloom};
 use bloomlab_runner::registry::{Call, Request, Variant};
 
-use super::hashed::{Peer, variant};
+use bloomlab_runner::peer::{Peer, variant};
 
 unsafe extern "C" {
     fn boost_bloom_new(family: c_int, k: usize, bits: usize) -> *mut c_void;

@@ -7,8 +7,8 @@ use bloomlab::{BinaryFuse, Build, BuildOnce, Error, Plan, Size, SplitBlockBloom}
 use bloomlab_runner::registry::{Call, Request, Variant};
 use xorf::Filter as _;
 
-use super::hashed::{Peer, variant};
 use super::{plan_of_bytes, rate_of};
+use bloomlab_runner::peer::{Peer, variant};
 
 pub fn variants() -> Vec<Variant> {
     let mut cuckoo = variant::<Cuckoofilter>(
@@ -16,7 +16,7 @@ pub fn variants() -> Vec<Variant> {
         "The cuckoofilter crate, whose fingerprints are always 8 bits",
     );
     cuckoo.capabilities.remove = true;
-    let mut quotient = variant::<qfilter::Filter>("qfilter", "The qfilter crate's quotient filter");
+    let mut quotient = variant::<Qfilter>("qfilter", "The qfilter crate's quotient filter");
     quotient.capabilities.remove = true;
     let mut xorf = variant::<Xorf>(
         "xorf",
@@ -24,8 +24,8 @@ pub fn variants() -> Vec<Variant> {
     );
     xorf.capabilities.built_once = true;
     vec![
-        variant::<fastbloom::BloomFilter>("fastbloom", "The fastbloom crate's classic filter"),
-        variant::<sbbf_rs_safe::Filter>("sbbf", "The sbbf-rs-safe crate's split-block filter"),
+        variant::<Fastbloom>("fastbloom", "The fastbloom crate's classic filter"),
+        variant::<Sbbf>("sbbf", "The sbbf-rs-safe crate's split-block filter"),
         cuckoo,
         quotient,
         xorf,
@@ -36,39 +36,46 @@ fn refused(cause: impl ToString) -> Error {
     Error::Unreachable(cause.to_string())
 }
 
-impl Peer for fastbloom::BloomFilter {
+struct Fastbloom(fastbloom::BloomFilter);
+
+impl Peer for Fastbloom {
     fn plan(request: &Request) -> Result<Plan, Error> {
         let bits = fastbloom::optimal_size(request.capacity as usize, rate_of(request)?);
         Ok(plan_of_bytes(bits.div_ceil(64) as u64 * 8))
     }
 
     fn new(request: &Request) -> Result<Self, Error> {
-        Ok(Self::with_false_pos(rate_of(request)?).expected_items(request.capacity as usize))
+        Ok(Self(
+            fastbloom::BloomFilter::with_false_pos(rate_of(request)?)
+                .expected_items(request.capacity as usize),
+        ))
     }
 
     fn bytes(&self) -> u64 {
-        self.num_bits() as u64 / 8
+        self.0.num_bits() as u64 / 8
     }
 
     #[inline(always)]
     fn insert(&mut self, hash: u64) -> bool {
-        self.insert_hash(hash);
+        self.0.insert_hash(hash);
         true
     }
 
     #[inline(always)]
     fn contains(&self, hash: u64) -> bool {
-        self.contains_hash(hash)
+        self.0.contains_hash(hash)
     }
 
     fn clear(&mut self) -> bool {
-        Self::clear(self);
+        self.0.clear();
         true
     }
 }
 
 /// It has no sizing by rate, so it gets the bytes of ours.
-impl Peer for sbbf_rs_safe::Filter {
+struct Sbbf(sbbf_rs_safe::Filter);
+
+impl Peer for Sbbf {
     fn plan(request: &Request) -> Result<Plan, Error> {
         Ok(plan_of_bytes(
             SplitBlockBloom::<AnyHash>::plan(&request.config(), &())?.bits / 8,
@@ -76,26 +83,29 @@ impl Peer for sbbf_rs_safe::Filter {
     }
 
     fn new(request: &Request) -> Result<Self, Error> {
-        Ok(Self::new(8, Self::plan(request)?.bytes as usize))
+        Ok(Self(sbbf_rs_safe::Filter::new(
+            8,
+            Self::plan(request)?.bytes as usize,
+        )))
     }
 
     fn bytes(&self) -> u64 {
-        self.as_bytes().len() as u64
+        self.0.as_bytes().len() as u64
     }
 
     #[inline(always)]
     fn insert(&mut self, hash: u64) -> bool {
-        self.insert_hash(hash);
+        self.0.insert_hash(hash);
         true
     }
 
     #[inline(always)]
     fn contains(&self, hash: u64) -> bool {
-        self.contains_hash(hash)
+        self.0.contains_hash(hash)
     }
 
     fn clear(&mut self) -> bool {
-        self.reset();
+        self.0.reset();
         true
     }
 }
@@ -164,37 +174,41 @@ impl Peer for Cuckoofilter {
     }
 }
 
-impl Peer for qfilter::Filter {
+struct Qfilter(qfilter::Filter);
+
+impl Peer for Qfilter {
     fn plan(request: &Request) -> Result<Plan, Error> {
         let specs = qfilter::filter_specs(request.capacity, rate_of(request)?).map_err(refused)?;
         Ok(plan_of_bytes(specs.memory_bytes_max as u64))
     }
 
     fn new(request: &Request) -> Result<Self, Error> {
-        Self::new(request.capacity, rate_of(request)?).map_err(refused)
+        qfilter::Filter::new(request.capacity, rate_of(request)?)
+            .map(Self)
+            .map_err(refused)
     }
 
     fn bytes(&self) -> u64 {
-        self.memory_usage() as u64
+        self.0.memory_usage() as u64
     }
 
     #[inline(always)]
     fn insert(&mut self, hash: u64) -> bool {
-        self.insert_fingerprint(true, hash).is_ok()
+        self.0.insert_fingerprint(true, hash).is_ok()
     }
 
     #[inline(always)]
     fn contains(&self, hash: u64) -> bool {
-        self.contains_fingerprint(hash)
+        self.0.contains_fingerprint(hash)
     }
 
     #[inline(always)]
     fn remove(&mut self, hash: u64) -> bool {
-        self.remove_fingerprint(hash)
+        self.0.remove_fingerprint(hash)
     }
 
     fn clear(&mut self) -> bool {
-        Self::clear(self);
+        self.0.clear();
         true
     }
 }

@@ -5,7 +5,7 @@ use bloomlab::{Error, Plan};
 use bloomlab_runner::registry::{Call, Request, Variant};
 use memmap2::MmapMut;
 
-use super::hashed::{Peer, variant};
+use bloomlab_runner::peer::{Peer, variant};
 
 const AHEAD: usize = 64;
 const CACHED_BYTES: usize = 512 << 10;

@@ -4,7 +4,6 @@
 mod boost;
 mod crates;
 mod floor;
-mod hashed;
 mod own_hash;
 
 use bloomlab::{Error, Plan, Size};

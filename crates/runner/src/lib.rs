@@ -6,6 +6,7 @@ pub mod cost;
 pub mod kind;
 pub mod kinds;
 pub mod memory;
+pub mod peer;
 pub mod registry;
 pub mod spec;
 pub mod sweep;

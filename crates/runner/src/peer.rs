@@ -1,12 +1,12 @@
-//! The adapter for peers that take a ready-made hash.
+//! Makes a variant of any filter that takes a ready-made hash, in Rust, C or C++.
 //!
-//! They get our hash and, in batches, our vectorised hashing stage, so that what is compared is
-//! the filters alone.
+//! It gets our hash and, in batches, our vectorised hashing stage, so that what is compared is the
+//! filters alone.
 
 use bloomlab::hash::{AnyHash, Digester, HashFunction, Xxh3};
-use bloomlab::{Error, Plan};
-use bloomlab_runner::registry::{Call, Factory, Keys, Request, Subject, Variant};
-use bloomlab_runner::with_keys;
+use bloomlab::{Error, Plan, with_keys};
+
+use crate::registry::{Call, Factory, Keys, Request, Subject, Variant};
 
 /// A filter of 64-bit hashes.
 pub trait Peer: Send + Sync + Sized + 'static {
@@ -49,6 +49,7 @@ pub trait Peer: Send + Sync + Sized + 'static {
     }
 }
 
+/// The variant of `P`, to add to a registry.
 pub fn variant<P: Peer>(name: &'static str, summary: &'static str) -> Variant {
     Variant::new(name, summary, Maker::<P>(std::marker::PhantomData))
 }
