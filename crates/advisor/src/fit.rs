@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bloomlab::layout::sizing::last_holding;
 use bloomlab::{MAX_CAPACITY, Size};
 use bloomlab_runner::registry::{OptionValue, Request, Variant, WINDOW};
 
@@ -44,26 +45,12 @@ pub fn lowest_rate(floor: f64, fits: impl Fn(f64) -> bool) -> Option<f64> {
     };
     let loosest = 999 - (LOOSEST_RATE * 1000.0) as u64;
     let allowed = |step| rate(step) >= floor && fits(rate(step));
-    last(loosest, 20 * STEPS_A_DECADE, allowed).map(rate)
+    last_holding(loosest, 20 * STEPS_A_DECADE, allowed).map(rate)
 }
 
 /// The most keys that `fits`.
 pub fn most_keys(fits: impl Fn(u64) -> bool) -> Option<u64> {
-    last(1, MAX_CAPACITY, fits)
-}
-
-/// The last number from `first` to `most` that `holds`, given that none holds after one fails.
-fn last(first: u64, most: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
-    let (mut holding, mut failing) = (holds(first).then_some(first)?, most + 1);
-    while failing - holding > 1 {
-        let middle = holding.midpoint(failing);
-        if holds(middle) {
-            holding = middle;
-        } else {
-            failing = middle;
-        }
-    }
-    Some(holding)
+    last_holding(1, MAX_CAPACITY, fits)
 }
 
 #[cfg(test)]

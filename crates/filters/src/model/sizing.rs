@@ -139,3 +139,17 @@ pub fn smallest(guess: u64, max: u64, limit: f64, rate: impl Fn(u64) -> f64) -> 
     }
     (enough <= max).then_some(enough)
 }
+
+/// The last number from `first` to `most` that `holds`, given that none holds after one fails.
+pub fn last_holding(first: u64, most: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
+    let (mut holding, mut failing) = (holds(first).then_some(first)?, most + 1);
+    while failing - holding > 1 {
+        let middle = holding.midpoint(failing);
+        if holds(middle) {
+            holding = middle;
+        } else {
+            failing = middle;
+        }
+    }
+    Some(holding)
+}

@@ -6,6 +6,7 @@ use crate::error::require;
 use crate::layout::Layout;
 use crate::layout::blocked::{Blocked, BlockedOptions};
 use crate::model::either;
+use crate::model::sizing::last_holding;
 use crate::{Error, MAX_CAPACITY};
 
 crate::options! {
@@ -82,29 +83,23 @@ impl Schedule {
             Goal::Rate(rate) => return with_rate(rate).checked(),
             Goal::Bits(bits) => bits,
         };
-        let fits = |log_rate: f64| {
-            let layers = with_rate(log_rate.exp()).layers_for(target.keys);
-            layers.is_ok_and(|layers| {
-                layers.iter().map(|layer| layer.layout.bits()).sum::<u64>() <= budget
-            })
+        // Rates from 0.999 down to 1e-12, in equal ratios.
+        const STEPS: u64 = 1 << 20;
+        let rate = |step: u64| 0.999 * (1e-12f64 / 0.999).powf(step as f64 / STEPS as f64);
+        with_rate(rate(0)).checked()?;
+        let fits = |step| {
+            let bits = |layers: Vec<Layer>| layers.iter().map(|it| it.layout.bits()).sum::<u64>();
+            with_rate(rate(step))
+                .layers_for(target.keys)
+                .is_ok_and(|layers| bits(layers) <= budget)
         };
-        let (mut too_strict, mut loose_enough) = (1e-12f64.ln(), 0.999f64.ln());
-        with_rate(loose_enough.exp()).checked()?;
-        if !fits(loose_enough) {
-            let keys = target.keys;
-            return Err(Error::Unreachable(format!(
-                "{budget} bits cannot hold the layers for {keys} keys"
-            )));
-        }
-        for _ in 0..20 {
-            let middle = too_strict.midpoint(loose_enough);
-            *if fits(middle) {
-                &mut loose_enough
-            } else {
-                &mut too_strict
-            } = middle;
-        }
-        Ok(with_rate(loose_enough.exp()))
+        let strictest = last_holding(0, STEPS - 1, fits).ok_or_else(|| {
+            Error::Unreachable(format!(
+                "{budget} bits cannot hold the layers for {} keys",
+                target.keys
+            ))
+        })?;
+        Ok(with_rate(rate(strictest)))
     }
 
     /// The layers' rates are a geometric series that sums to the whole filter's.
