@@ -21,20 +21,23 @@ large: build ## Run experiments/large/: a billion keys, full-size scenarios, the
 	for spec in experiments/large/*.toml; do $(BLOOMLAB) run $$spec --out results/large || exit; done
 	$(BLOOMLAB) report results
 
-# Boost's headers come from BOOST_INCLUDE, or else from conda-forge if micromamba is installed.
+# Boost's headers and a recent clang come from conda-forge if micromamba is installed. Or else set
+# BOOST_INCLUDE, and CXX for the newest compiler that you have.
 ifeq ($(BOOST_INCLUDE),)
 ifneq ($(shell command -v micromamba),)
 BOOST_INCLUDE := $(CURDIR)/.boost/include
-peers: .boost/include
+peers: export CXX := $(CURDIR)/.boost/bin/clang++
+peers: .boost/bin/clang++
 endif
 endif
 
-.boost/include:
-	micromamba create --yes --quiet --prefix $(CURDIR)/.boost --channel conda-forge 'libboost-headers>=1.90'
+.boost/bin/clang++:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.boost --channel conda-forge 'libboost-headers>=1.90' clangxx
 
+# The tunable gives the peers' allocations the huge pages that our tables ask for.
 peers: build ## Time our filters beside other libraries' into results/peers/
-	BOOST_INCLUDE='$(BOOST_INCLUDE)' $(CARGO) run --release --package bloomlab-benches \
-		$(if $(BOOST_INCLUDE),--features boost) --bin peers -- --out results/peers
+	BOOST_INCLUDE='$(BOOST_INCLUDE)' GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(CARGO) run --profile peers \
+		--package bloomlab-benches $(if $(BOOST_INCLUDE),--features boost) --bin peers -- --out results/peers
 	$(BLOOMLAB) report results
 
 bench: ## Run the criterion benches; FILTER=blocked picks some by name

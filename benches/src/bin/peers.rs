@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use bloomlab_benches::{grid, peers};
+use bloomlab_keys::KeyShape;
 use bloomlab_keys::quantity::Count;
 use clap::Parser;
 
@@ -20,25 +21,34 @@ struct Arguments {
     /// Leave out the sizes above this.
     #[arg(long, default_value = "200M")]
     max_n: Count,
+    /// Leave out the cells with URL keys.
+    #[arg(long)]
+    integers: bool,
 }
 
 fn main() -> Result<()> {
-    let Arguments { out, family, max_n } = Arguments::parse();
+    let Arguments {
+        out,
+        family,
+        max_n,
+        integers,
+    } = Arguments::parse();
     let families = family.iter().map(|name| {
-        bloomlab::names::find("family", name, &grid::FAMILIES, |family| family.ours)
-            .map(|family| family.ours)
+        bloomlab::names::find("family", name, &grid::FAMILIES, |family| family.name)
+            .map(|family| family.name)
     });
     let families = families.collect::<Result<Vec<_>, _>>()?;
     if !cfg!(feature = "boost") {
         eprintln!(
-            "Boost.Bloom is left out. To include it, set BOOST_INCLUDE to the headers of Boost 1.90 or later."
+            "The C++ peers are left out. To include them, set BOOST_INCLUDE to the headers of Boost 1.90 or later."
         );
     }
     let (registry, start) = (peers::registry(), Instant::now());
     let mut contests = grid::contests();
     contests.retain(|contest| {
-        contest.scale.keys <= max_n.0
-            && (families.is_empty() || families.contains(&contest.family.ours))
+        contest.tier.keys <= max_n.0
+            && (!integers || contest.shape == KeyShape::Random)
+            && (families.is_empty() || families.contains(&contest.family.name))
     });
     let progress = indicatif::ProgressBar::new(contests.len() as u64);
     let mut outcomes = Vec::new();

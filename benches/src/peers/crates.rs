@@ -3,11 +3,10 @@
 use std::hash::Hasher;
 
 use bloomlab::hash::AnyHash;
-use bloomlab::{BinaryFuse, Build, BuildOnce, Error, Plan, Size, SplitBlockBloom};
-use bloomlab_runner::registry::{Call, Request, Variant};
-use xorf::Filter as _;
+use bloomlab::{Build, Error, Plan, SplitBlockBloom};
+use bloomlab_runner::registry::{Request, Variant};
 
-use super::{plan_of_bytes, rate_of};
+use super::{cuckoo_slots, plan_of_bytes, rate_of, refused};
 use bloomlab_runner::peer::{Peer, variant};
 
 pub fn variants() -> Vec<Variant> {
@@ -18,59 +17,58 @@ pub fn variants() -> Vec<Variant> {
     cuckoo.capabilities.remove = true;
     let mut quotient = variant::<Qfilter>("qfilter", "The qfilter crate's quotient filter");
     quotient.capabilities.remove = true;
-    let mut xorf = variant::<Xorf>(
-        "xorf",
-        "The xorf crate's BinaryFuse8, whose rate is always 1/256",
-    );
-    xorf.capabilities.built_once = true;
     vec![
         variant::<Fastbloom>("fastbloom", "The fastbloom crate's classic filter"),
+        variant::<FastbloomAtomic>(
+            "fastbloom-atomic",
+            "The fastbloom crate's filter that threads share",
+        ),
         variant::<Sbbf>("sbbf", "The sbbf-rs-safe crate's split-block filter"),
         cuckoo,
         quotient,
-        xorf,
     ]
 }
 
-fn refused(cause: impl ToString) -> Error {
-    Error::Unreachable(cause.to_string())
+macro_rules! fastbloom_peers {
+    ($($name:ident: $filter:ty),*) => {$(
+        struct $name($filter);
+
+        impl Peer for $name {
+            fn plan(request: &Request) -> Result<Plan, Error> {
+                let bits = fastbloom::optimal_size(request.capacity as usize, rate_of(request)?);
+                Ok(plan_of_bytes(bits.div_ceil(64) as u64 * 8))
+            }
+
+            fn new(request: &Request) -> Result<Self, Error> {
+                Ok(Self(
+                    <$filter>::with_false_pos(rate_of(request)?)
+                        .expected_items(request.capacity as usize),
+                ))
+            }
+
+            fn bytes(&self) -> u64 {
+                self.0.num_bits() as u64 / 8
+            }
+
+            #[inline(always)]
+            fn insert(&mut self, hash: u64) -> bool {
+                self.0.insert_hash(hash);
+                true
+            }
+
+            #[inline(always)]
+            fn contains(&self, hash: u64) -> bool {
+                self.0.contains_hash(hash)
+            }
+
+            fn clear(&mut self) -> bool {
+                self.0.clear();
+                true
+            }
+        }
+    )*};
 }
-
-struct Fastbloom(fastbloom::BloomFilter);
-
-impl Peer for Fastbloom {
-    fn plan(request: &Request) -> Result<Plan, Error> {
-        let bits = fastbloom::optimal_size(request.capacity as usize, rate_of(request)?);
-        Ok(plan_of_bytes(bits.div_ceil(64) as u64 * 8))
-    }
-
-    fn new(request: &Request) -> Result<Self, Error> {
-        Ok(Self(
-            fastbloom::BloomFilter::with_false_pos(rate_of(request)?)
-                .expected_items(request.capacity as usize),
-        ))
-    }
-
-    fn bytes(&self) -> u64 {
-        self.0.num_bits() as u64 / 8
-    }
-
-    #[inline(always)]
-    fn insert(&mut self, hash: u64) -> bool {
-        self.0.insert_hash(hash);
-        true
-    }
-
-    #[inline(always)]
-    fn contains(&self, hash: u64) -> bool {
-        self.0.contains_hash(hash)
-    }
-
-    fn clear(&mut self) -> bool {
-        self.0.clear();
-        true
-    }
-}
+fastbloom_peers!(Fastbloom: fastbloom::BloomFilter, FastbloomAtomic: fastbloom::AtomicBloomFilter);
 
 /// It has no sizing by rate, so it gets the bytes of ours.
 struct Sbbf(sbbf_rs_safe::Filter);
@@ -78,7 +76,7 @@ struct Sbbf(sbbf_rs_safe::Filter);
 impl Peer for Sbbf {
     fn plan(request: &Request) -> Result<Plan, Error> {
         Ok(plan_of_bytes(
-            SplitBlockBloom::<AnyHash>::plan(&request.config(), &())?.bits / 8,
+            SplitBlockBloom::<AnyHash>::plan(&request.config(), &Default::default())?.bits / 8,
         ))
     }
 
@@ -143,9 +141,7 @@ struct Cuckoofilter(cuckoofilter::CuckooFilter<PassThrough>);
 impl Peer for Cuckoofilter {
     /// The crate leaves no slack of its own, and loses a key when it is full.
     fn plan(request: &Request) -> Result<Plan, Error> {
-        Ok(plan_of_bytes(
-            (request.capacity * 10 / 9 + 32).next_power_of_two(),
-        ))
+        Ok(plan_of_bytes(cuckoo_slots(request)))
     }
 
     fn new(request: &Request) -> Result<Self, Error> {
@@ -210,63 +206,5 @@ impl Peer for Qfilter {
     fn clear(&mut self) -> bool {
         self.0.clear();
         true
-    }
-}
-
-enum Xorf {
-    Collecting(Vec<u64>),
-    Built(xorf::BinaryFuse8),
-}
-
-impl Peer for Xorf {
-    /// It sizes by the same rule as ours.
-    fn plan(request: &Request) -> Result<Plan, Error> {
-        let request = Request {
-            size: Size::Rate(1.0 / 256.0),
-            ..request.clone()
-        };
-        let ours = BinaryFuse::<AnyHash>::plan(&request.config())?;
-        let mut plan = plan_of_bytes(ours.bytes);
-        plan.peak_build_bytes = ours.peak_build_bytes;
-        Ok(plan)
-    }
-
-    fn new(request: &Request) -> Result<Self, Error> {
-        Ok(Self::Collecting(Vec::with_capacity(
-            request.capacity as usize,
-        )))
-    }
-
-    fn bytes(&self) -> u64 {
-        match self {
-            Self::Collecting(_) => 0,
-            Self::Built(filter) => filter.len() as u64,
-        }
-    }
-
-    #[inline(always)]
-    fn insert(&mut self, hash: u64) -> bool {
-        self.insert_chunk(&[hash], Call::Single) == 1
-    }
-
-    #[inline(always)]
-    fn insert_chunk(&mut self, hashes: &[u64], _: Call) -> usize {
-        let Self::Collecting(collected) = self else {
-            return 0;
-        };
-        collected.extend_from_slice(hashes);
-        hashes.len()
-    }
-
-    #[inline(always)]
-    fn contains(&self, hash: u64) -> bool {
-        matches!(self, Self::Built(filter) if filter.contains(&hash))
-    }
-
-    fn finish(&mut self) -> Result<(), Error> {
-        if let Self::Collecting(hashes) = self {
-            *self = Self::Built(xorf::BinaryFuse8::try_from(&hashes[..]).map_err(refused)?);
-        }
-        Ok(())
     }
 }

@@ -1,116 +1,77 @@
-//! The floor: hash, prefetch, and touch one word of a table. It is a plain scalar loop, so a
-//! vector kernel can dip slightly under it.
+//! The floor: hash, prefetch, and touch one word of a table. It goes through the same batch loop
+//! as our filters.
 
-use bloomlab::{Error, Plan};
-use bloomlab_runner::registry::{Call, Request, Variant};
-use memmap2::MmapMut;
-
-use bloomlab_runner::peer::{Peer, variant};
-
-const AHEAD: usize = 64;
-const CACHED_BYTES: usize = 512 << 10;
+use bloomlab::any::{Entry, Variant};
+use bloomlab::layout::*;
+use bloomlab::{Error, Full, Inserted, MAX_BITS, TableFilter, Usage};
 
 /// It is a Bloom filter with k = 1, so that its answers can be checked like any other's.
 pub fn floor() -> Variant {
-    variant::<Floor>("floor", "One bit a key: the least that a filter can cost")
+    Entry::<TableFilter<Floor>>::filled().variant("One bit a key: the least that a filter can cost")
 }
 
-/// On huge pages, like our tables.
-struct Floor(MmapMut);
-
-impl Floor {
-    #[inline(always)]
-    fn words(&self) -> &[u64] {
-        bytemuck::cast_slice(&self.0)
-    }
+#[derive(Clone, Copy)]
+struct Floor {
+    words: u64,
 }
 
-#[inline(always)]
-fn word_of(hash: u64, words: usize) -> usize {
-    ((u128::from(hash) * words as u128) >> 64) as usize
-}
+impl Layout for Floor {
+    const NAME: &'static str = "floor";
+    type Options = ();
+    type Digest = u64;
 
-/// Calls `touch` on each hash and its index, prefetching if the table is large.
-#[inline(always)]
-fn prefetching<T: AsRef<[u64]>>(
-    mut table: T,
-    hashes: &[u64],
-    mut touch: impl FnMut(&mut T, usize, u64),
-) {
-    let words = table.as_ref().len();
-    let prefetch = |table: &T, &hash: &u64| {
-        prefetch_index::prefetch_index(table.as_ref(), word_of(hash, words))
-    };
-    let mut done = 0;
-    if 8 * words > CACHED_BYTES {
-        let (first, later) = hashes.split_at(AHEAD.min(hashes.len()));
-        first.iter().for_each(|hash| prefetch(&table, hash));
-        for (index, (&hash, ahead)) in hashes.iter().zip(later).enumerate() {
-            prefetch(&table, ahead);
-            touch(&mut table, index, hash);
-        }
-        done = later.len();
-    }
-    for (index, &hash) in hashes.iter().enumerate().skip(done) {
-        touch(&mut table, index, hash);
-    }
-}
-
-impl Peer for Floor {
-    fn plan(request: &Request) -> Result<Plan, Error> {
-        let bloomlab::Size::Bits(bits) = request.size else {
-            return Err(Error::Unreachable("the floor is sized in bits".into()));
+    fn sized(target: Target, _: &()) -> Result<Self, Error> {
+        let Goal::Bits(bits) = target.goal else {
+            return Err(super::refused("the floor is sized in bits"));
         };
-        let words = bits.div_ceil(64).max(1);
-        Ok(Plan::new(64 * words, Some(1), 8 * words))
+        Ok(Self {
+            words: bits.div_ceil(64),
+        })
     }
 
-    fn new(request: &Request) -> Result<Self, Error> {
-        let table = MmapMut::map_anon(Self::plan(request)?.bytes as usize)?;
-        #[cfg(target_os = "linux")]
-        let _ = table.advise(memmap2::Advice::HugePage);
-        Ok(Self(table))
+    fn bits(&self) -> u64 {
+        64 * self.words
     }
 
-    fn bytes(&self) -> u64 {
-        self.0.len() as u64
+    fn rate(&self, keys: u64) -> f64 {
+        -(-(keys as f64) / self.bits() as f64).exp_m1()
+    }
+
+    fn usage(&self, _: &[u8], inserts: u64, capacity: u64) -> Usage {
+        Usage::counted(self.rate(inserts), inserts, self.rate(inserts), capacity)
+    }
+
+    fn params(&self) -> Vec<u64> {
+        vec![self.words]
+    }
+
+    fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            words: params.take("word count", 1..=MAX_BITS / 64)?,
+        })
     }
 
     #[inline(always)]
-    fn insert(&mut self, hash: u64) -> bool {
-        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.0);
-        words[word_of(hash, words.len())] |= 1 << (hash % 64);
-        true
+    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+        self.masks(digest, |word, _| visit(8 * word as u64));
     }
 
     #[inline(always)]
-    fn contains(&self, hash: u64) -> bool {
-        self.words()[word_of(hash, self.words().len())] >> (hash % 64) & 1 != 0
+    fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
+        self.has_masks(table, digest)
     }
+}
 
-    fn insert_chunk(&mut self, hashes: &[u64], _: Call) -> usize {
-        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.0);
-        prefetching(words, hashes, |words, _, hash| {
-            words[word_of(hash, words.len())] |= 1 << (hash % 64)
-        });
-        hashes.len()
+impl Inserts for Floor {
+    #[inline(always)]
+    fn insert(&mut self, _: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        Ok(self.set_masks(table, digest))
     }
+}
 
-    fn contains_chunk(&self, hashes: &[u64], _: Call, answers: &mut [bool]) {
-        let (words, answers) = (self.words(), &mut answers[..hashes.len()]);
-        if self.0.len() <= CACHED_BYTES {
-            for (answer, &hash) in answers.iter_mut().zip(hashes) {
-                *answer = words[word_of(hash, words.len())] >> (hash % 64) & 1 != 0;
-            }
-            return;
-        }
-        prefetching(words, hashes, |words, index, hash| {
-            answers[index] = words[word_of(hash, words.len())] >> (hash % 64) & 1 != 0;
-        });
-    }
-
-    fn clear(&mut self) -> bool {
-        self.0.fill(0);
-        true
+impl SetsBits for Floor {
+    #[inline(always)]
+    fn masks(&self, digest: u64, mut visit: impl FnMut(usize, u64)) {
+        visit(reduce(digest, self.words) as usize, 1 << (digest % 64));
     }
 }

@@ -13,6 +13,9 @@ pub trait Peer: Send + Sync + Sized + 'static {
     /// Whether the one-key calls are reached only through the chunk calls, as they are in C++.
     const CHUNKS_ONLY: bool = false;
 
+    /// Whether it mixes integer keys itself, and so is given them as they are.
+    const MIXES_INTS: bool = false;
+
     fn plan(request: &Request) -> Result<Plan, Error>;
 
     fn new(request: &Request) -> Result<Self, Error>;
@@ -77,6 +80,11 @@ struct Hashed<P, H>(P, Digester<H>);
 impl<P: Peer, H: HashFunction> Subject for Hashed<P, H> {
     fn insert(&mut self, keys: Keys<'_>, call: Call) -> usize {
         let (peer, digester) = (&mut self.0, self.1);
+        if let Keys::Ints(ints) = keys
+            && P::MIXES_INTS
+        {
+            return peer.insert_chunk(ints, call);
+        }
         with_keys!(keys, keys => {
             if call == Call::Single && !P::CHUNKS_ONLY {
                 return keys.iter().take_while(|key| peer.insert(digester.digest(key))).count();
@@ -93,6 +101,11 @@ impl<P: Peer, H: HashFunction> Subject for Hashed<P, H> {
 
     fn contains(&self, keys: Keys<'_>, call: Call, answers: &mut [bool]) {
         let Self(peer, digester) = self;
+        if let Keys::Ints(ints) = keys
+            && P::MIXES_INTS
+        {
+            return peer.contains_chunk(ints, call, answers);
+        }
         with_keys!(keys, keys => if call == Call::Single && !P::CHUNKS_ONLY {
             for (answer, key) in answers.iter_mut().zip(keys) {
                 *answer = peer.contains(digester.digest(key));
@@ -106,6 +119,11 @@ impl<P: Peer, H: HashFunction> Subject for Hashed<P, H> {
 
     fn remove(&mut self, keys: Keys<'_>, _: Call) -> usize {
         let (peer, digester) = (&mut self.0, self.1);
+        if let Keys::Ints(ints) = keys
+            && P::MIXES_INTS
+        {
+            return ints.iter().filter(|&&int| peer.remove(int)).count();
+        }
         with_keys!(keys, keys => keys.iter().filter(|key| peer.remove(digester.digest(key))).count())
     }
 
