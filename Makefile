@@ -1,7 +1,7 @@
 CARGO ?= cargo
 BLOOMLAB := $(CARGO) run --quiet --release --package bloomlab-cli --
 
-.PHONY: help build experiments large peers bench interop test lint
+.PHONY: help build experiments large peers commands bench interop test lint
 .DEFAULT_GOAL := help
 # Timings need the machine to themselves.
 .NOTPARALLEL:
@@ -39,6 +39,9 @@ peers: build ## Time our filters beside other libraries' into results/peers/
 	BOOST_INCLUDE='$(BOOST_INCLUDE)' GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(CARGO) run --profile peers \
 		--package bloomlab-benches $(if $(BOOST_INCLUDE),--features boost) --bin peers -- --out results/peers
 	$(BLOOMLAB) report results
+
+commands: build ## Time build and query into results/commands.md (needs hyperfine)
+	table=$$(bash benches/commands.sh $(or $(CARGO_TARGET_DIR),target)/release/bloomlab) && echo "$$table" | tee results/commands.md
 
 bench: ## Run the criterion benches; FILTER=blocked picks some by name
 	$(CARGO) bench -- $(FILTER)

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use bloomlab_benches::{grid, peers};
-use bloomlab_keys::KeyShape;
 use bloomlab_keys::quantity::Count;
 use clap::Parser;
 
@@ -21,18 +20,10 @@ struct Arguments {
     /// Leave out the sizes above this.
     #[arg(long, default_value = "200M")]
     max_n: Count,
-    /// Leave out the cells with URL keys.
-    #[arg(long)]
-    integers: bool,
 }
 
 fn main() -> Result<()> {
-    let Arguments {
-        out,
-        family,
-        max_n,
-        integers,
-    } = Arguments::parse();
+    let Arguments { out, family, max_n } = Arguments::parse();
     let families = family.iter().map(|name| {
         bloomlab::names::find("family", name, &grid::FAMILIES, |family| family.name)
             .map(|family| family.name)
@@ -47,7 +38,6 @@ fn main() -> Result<()> {
     let mut contests = grid::contests();
     contests.retain(|contest| {
         contest.tier.keys <= max_n.0
-            && (!integers || contest.shape == KeyShape::Random)
             && (families.is_empty() || families.contains(&contest.family.name))
     });
     let progress = indicatif::ProgressBar::new(contests.len() as u64);

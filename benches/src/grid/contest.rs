@@ -134,6 +134,7 @@ impl Contest {
             let variant = registry.variant(fielded.variant)?;
             let request = Request {
                 options: fielded.options,
+                size: fielded.rate.map_or(request.size, Size::Rate),
                 ..request.clone()
             };
             (bits, is_built_once) = (

@@ -30,6 +30,8 @@ pub struct Family {
 pub struct Fielded {
     pub variant: &'static str,
     pub options: Options,
+    /// The rate to ask for, if that must differ from the family's to measure what the peer does.
+    pub rate: Option<f64>,
     /// Whether it is used through the form that threads share.
     pub is_shared: bool,
 }
@@ -38,6 +40,7 @@ fn plain(variant: &'static str) -> Fielded {
     Fielded {
         variant,
         options: Options::default(),
+        rate: None,
         is_shared: false,
     }
 }
@@ -88,7 +91,7 @@ pub const FAMILIES: [Family; 9] = [
     Family { name: "fuse", rate: 1.0 / 256.0, ours: || vec![plain("fuse")], peers: &["jdb-xorf", "xorf"], at_scale: &[], in_mean: true },
     Family { name: "ribbon", rate: 1.0 / 128.0, ours: || vec![plain("ribbon")], peers: &["pleat", "pleat-standard"], at_scale: &[], in_mean: false },
     Family { name: "shared", rate: 0.01, ours: || vec![Fielded { is_shared: true, ..plain("blocked") }], peers: ATOMIC, at_scale: ATOMIC, in_mean: false },
-    Family { name: "scalable", rate: 0.01, ours: || vec![plain("scalable")], peers: &["growable"], at_scale: &[], in_mean: false },
+    Family { name: "scalable", rate: 0.01, ours: || vec![Fielded { rate: Some(0.048), ..plain("scalable") }], peers: &["growable"], at_scale: &[], in_mean: false },
 ];
 
 /// A key count, and how often each filter of that size is built.

@@ -35,6 +35,7 @@ pub struct Builder<L, H = Xxh3> {
     count: usize,
     target: Target,
     keying: Keying<H>,
+    huge_pages: bool,
     layout: PhantomData<L>,
 }
 
@@ -72,6 +73,11 @@ pub trait Collect {
     /// Adds keys.
     fn insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Error>;
 
+    /// Adds keys from an iterator, in batches.
+    fn try_extend<K: Key>(&mut self, keys: impl IntoIterator<Item = K>) -> Result<(), Error> {
+        crate::stream::try_for_each_batch(keys, |keys| self.insert_batch(keys))
+    }
+
     /// Builds the filter.
     fn build(self) -> Result<Self::Filter, Error>;
 }
@@ -97,6 +103,7 @@ impl<L: Solves, H: HashFunction> BuildOnce for TableFilter<L, H> {
             count: 0,
             target,
             keying: Keying::new(config),
+            huge_pages: config.huge_pages,
             layout: PhantomData,
         })
     }
@@ -108,7 +115,7 @@ impl<L: Solves, H: HashFunction> Builder<L, H> {
         let (start, bytes) = (8 * self.count, bytemuck::cast_slice(digests));
         if start + bytes.len() > self.digests.len() {
             let room = 2 * (start + bytes.len()) as u64;
-            self.digests = Table::starting_with(&self.digests[..start], room)?;
+            self.digests = self.digests.resized(room)?;
         }
         self.digests[start..][..bytes.len()].copy_from_slice(bytes);
         self.count += digests.len();
@@ -140,7 +147,7 @@ impl<L: Solves, H: HashFunction> Collect for Builder<L, H> {
         let mut distinct = false;
         let mut attempt = 0;
         while attempt < MAX_ATTEMPTS {
-            if !distinct && (attempt > 0 || !L::TRIES_UNSORTED) {
+            if !distinct && attempt > 0 {
                 let before = digests.len();
                 digests = without_repeats(digests);
                 distinct = true;
@@ -160,9 +167,9 @@ impl<L: Solves, H: HashFunction> Collect for Builder<L, H> {
             )?
             .width();
             let layout = L::attempt(keys, width, attempt)?;
-            let (solver, digests) = (&layout, &*digests);
-            let solved = dispatch!(self.keying.simd, simd => simd.vectorize(#[inline(always)] || solver.solve(simd, digests)));
-            if let Some(table) = solved? {
+            let mut table = Table::zeroed(layout.table_bytes(), self.huge_pages)?;
+            let (solver, keys_in, bytes) = (&layout, &mut *digests, &mut *table);
+            if dispatch!(self.keying.simd, simd => solve(simd, solver, keys_in, bytes))? {
                 return Ok(TableFilter {
                     layout,
                     table,
@@ -179,6 +186,16 @@ impl<L: Solves, H: HashFunction> Collect for Builder<L, H> {
             attempts: MAX_ATTEMPTS,
         })
     }
+}
+
+#[fearless_simd_macros::simd]
+fn solve(
+    simd: impl Simd,
+    layout: &impl Solves,
+    digests: &mut [u64],
+    table: &mut [u8],
+) -> Result<bool, Error> {
+    layout.solve(simd, digests, table)
 }
 
 fn without_repeats(digests: &mut [u64]) -> &mut [u64] {

@@ -54,6 +54,9 @@ pub struct Config<H = Xxh3> {
     pub key_type: KeyType,
     /// How text is turned into keys, to be recorded for those who query the saved filter.
     pub spelling: Spelling,
+    /// Whether a table of 2 MiB or more asks Linux for huge pages, as it does unless set. They make
+    /// calls on a large filter up to three times as fast.
+    pub huge_pages: bool,
 }
 
 impl Config {
@@ -68,6 +71,7 @@ impl Config {
             simd: SimdLevel::best(),
             key_type: KeyType::Unknown,
             spelling: Spelling::Unrecorded,
+            huge_pages: true,
         }
     }
 }
@@ -90,6 +94,7 @@ impl<H: HashFunction> Config<H> {
             simd: self.simd,
             key_type: self.key_type,
             spelling: self.spelling,
+            huge_pages: self.huge_pages,
         }
     }
 
@@ -101,6 +106,11 @@ impl<H: HashFunction> Config<H> {
     /// Sets the SIMD level.
     pub fn simd(self, simd: SimdLevel) -> Self {
         Self { simd, ..self }
+    }
+
+    /// Sets whether a large table asks for huge pages.
+    pub fn huge_pages(self, huge_pages: bool) -> Self {
+        Self { huge_pages, ..self }
     }
 
     /// Declares the key type.

@@ -75,7 +75,7 @@ impl<H: HashFunction> ExactSet<H> {
 
     #[inline(always)]
     fn assert_comparable(&self, key: &impl Key) {
-        let has_keys = !(self.words.is_empty() && self.strings.is_empty());
+        let has_keys = || !(self.words.is_empty() && self.strings.is_empty());
         self.keying
             .assert_comparable(std::slice::from_ref(key), NAME, has_keys);
     }
@@ -184,8 +184,14 @@ impl<H: HashFunction> Filter for ExactSet<H> {
 
     fn contains_batch<K: Key>(&self, keys: &[K], answers: &mut [bool]) {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
+        keys.iter()
+            .take(1)
+            .for_each(|key| self.assert_comparable(key));
         for (answer, key) in answers.iter_mut().zip(keys) {
-            *answer = self.contains(key);
+            *answer = key.encode(
+                #[inline(always)]
+                |key| self.has(key),
+            );
         }
     }
 

@@ -92,9 +92,15 @@ impl<H: HashFunction> Keying<H> {
     /// If the filter `has_keys` of the one kind, and `K` is of the other.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn assert_comparable<K: Key>(&self, _: &[K], variant: &str, has_keys: bool) {
+    pub(crate) fn assert_comparable<K: Key>(
+        &self,
+        _: &[K],
+        variant: &str,
+        has_keys: impl FnOnce() -> bool,
+    ) {
         assert!(
-            (K::TYPE == KeyType::Prehashed) == (self.seen == KeyType::Prehashed as u8) || !has_keys,
+            (K::TYPE == KeyType::Prehashed) == (self.seen == KeyType::Prehashed as u8)
+                || !has_keys(),
             "this {variant} filter needs more of a key than one 64-bit hash, so it cannot compare a \
              key with a `Prehashed`; give it only keys, or only `Prehashed` values"
         );

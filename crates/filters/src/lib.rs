@@ -51,7 +51,9 @@ pub mod names;
 pub mod options;
 mod saved;
 mod scratch;
+mod sharded;
 mod simd;
+mod stream;
 mod table;
 mod table_filter;
 mod traits;
@@ -69,8 +71,11 @@ pub use layout::classic::{ClassicOptions, IndexScheme};
 pub use layout::cuckoo::CuckooOptions;
 pub use layout::rotating::{ClockReport, RotatingOptions, TimeCheck};
 pub use layout::scalable::ScalableOptions;
+pub use layout::split_block::SplitBlockOptions;
 pub use saved::{FORMAT_VERSION, Header, Save, View};
+pub use sharded::Sharded;
 pub use simd::SimdLevel;
+pub use stream::{KeyColumn, Strings};
 pub use table_filter::TableFilter;
 pub use traits::{Build, Filter, Info, Insert, Inserted, Merge, Remove, TryInsert, Usage};
 
@@ -185,7 +190,7 @@ pub mod prelude {
         ClassicOptions, Collect, Config, CountingBlockedBloom, CountingBloom, Cuckoo,
         CuckooOptions, ExactOptions, ExactSet, Filter, IndexScheme, Insert, Inserted,
         IntoConcurrent, Merge, Prehashed, Remove, Ribbon, RotatingBloom, RotatingOptions, Save,
-        ScalableBloom, ScalableOptions, SharedFilter, SimdLevel, Size, SplitBlockBloom, TimeCheck,
-        TryInsert,
+        ScalableBloom, ScalableOptions, Sharded, SharedFilter, SimdLevel, Size, SplitBlockBloom,
+        SplitBlockOptions, TimeCheck, TryInsert,
     };
 }

@@ -9,7 +9,9 @@ use crate::error::invalid;
 /// The option that holds how long an expiring filter keeps a key.
 pub const WINDOW: &str = "window";
 
-/// Declares a variant's options struct, with each field's default. The fields' names, types and
+/// Declares a variant's options struct, with each field's default and a setter for it.
+///
+/// The fields' names, types and
 /// doc comments then also serve specs, flags and `bloomlab list`.
 ///
 /// ```
@@ -22,6 +24,7 @@ pub const WINDOW: &str = "window";
 ///     }
 /// }
 /// assert_eq!(MyOptions::default().words, 2);
+/// assert_eq!(MyOptions::default().words(4).words, 4);
 /// ```
 #[macro_export]
 macro_rules! options {
@@ -39,6 +42,15 @@ macro_rules! options {
             }
         }
 
+        impl $name {
+            $(#[doc = concat!("Sets `", stringify!($field), "`.")]
+            #[must_use]
+            pub fn $field(mut self, $field: $type) -> Self {
+                self.$field = $field;
+                self
+            })*
+        }
+
         impl $crate::options::Settings for $name {
             const SPECS: &[$crate::options::OptionSpec] = &[$($crate::options::OptionSpec {
                 name: stringify!($field),
@@ -52,8 +64,11 @@ macro_rules! options {
 
             fn source(&self) -> String {
                 use $crate::options::OptionType;
-                let fields = [$(format!("{}: {}", stringify!($field), self.$field.source()),)*];
-                format!("{} {{ {} }}", stringify!($name), fields.join(", "))
+                let mut source = concat!(stringify!($name), "::default()").to_owned();
+                $(if self.$field.source() != Self::default().$field.source() {
+                    source += &format!(".{}({})", stringify!($field), self.$field.source());
+                })*
+                source
             }
         }
     };

@@ -33,7 +33,21 @@ impl SimdLevel {
 
     /// Every level that this CPU has, widest first.
     pub fn available() -> impl Iterator<Item = Self> {
-        let _detected = Level::new();
+        Self::up_to(Level::new())
+    }
+
+    /// The level for a one-key call. In a build for a CPU that is known to have vectors it is a
+    /// constant, so the kernel is inlined with no test.
+    #[inline(always)]
+    pub(crate) fn for_one_key(self) -> Self {
+        let of_build = Self::up_to(Level::baseline()).next();
+        of_build
+            .filter(|level| !matches!(level.0, Isa::Scalar))
+            .unwrap_or(self)
+    }
+
+    #[inline(always)]
+    fn up_to(_detected: Level) -> impl Iterator<Item = Self> {
         [
             #[cfg(target_arch = "x86_64")]
             _detected.as_avx512().map(Isa::Avx512),

@@ -4,6 +4,7 @@
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use memmap2::MmapMut;
 
@@ -21,6 +22,8 @@ pub struct Table {
     /// Points into `owner`, or at the bytes on loan.
     bytes: NonNull<[u8]>,
     owner: Owner,
+    /// Whether it, or a larger table that replaces it, is to be on huge pages.
+    huge_pages: bool,
 }
 
 enum Owner {
@@ -45,17 +48,17 @@ impl Table {
     }
 
     /// At least `bytes` zeros.
-    pub fn zeroed(bytes: u64) -> Result<Self, Error> {
-        Self::allocate(bytes, HUGE_PAGE)
+    pub(crate) fn zeroed(bytes: u64, huge_pages: bool) -> Result<Self, Error> {
+        Self::allocate(bytes, HUGE_PAGE, huge_pages)
     }
 
     /// Memory for the length of a build. The heap has it ready from the last build, whereas a
     /// new mapping must be faulted in.
     pub fn working(bytes: u64) -> Result<Self, Error> {
-        Self::allocate(bytes, 8 * HUGE_PAGE)
+        Self::allocate(bytes, 8 * HUGE_PAGE, true)
     }
 
-    fn allocate(bytes: u64, map_from: usize) -> Result<Self, Error> {
+    fn allocate(bytes: u64, map_from: usize, huge_pages: bool) -> Result<Self, Error> {
         let bytes = Self::size_for(bytes);
         let refused = || Error::OutOfMemory { bytes };
         let len = usize::try_from(bytes).map_err(|_| refused())?;
@@ -65,25 +68,39 @@ impl Table {
             lines.resize(len / LINE, Line([0; LINE]));
             let bytes = NonNull::from(bytemuck::cast_slice_mut(&mut lines));
             let owner = Owner::Heap { _lines: lines };
-            return Ok(Self { bytes, owner });
+            return Ok(Self {
+                bytes,
+                owner,
+                huge_pages,
+            });
         }
         let mut mapping = MmapMut::map_anon(len).map_err(|_| refused())?;
         // Only advice: a kernel without huge pages refuses it, and the table works as it is.
         #[cfg(target_os = "linux")]
-        let _ = mapping.advise(memmap2::Advice::HugePage);
+        let _ = mapping.advise(match huge_pages {
+            true => memmap2::Advice::HugePage,
+            false => memmap2::Advice::NoHugePage,
+        });
         let bytes = NonNull::from(&mut mapping[..]);
         let owner = Owner::Pages { _mapping: mapping };
-        Ok(Self { bytes, owner })
+        Ok(Self {
+            bytes,
+            owner,
+            huge_pages,
+        })
     }
 
     pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self, Error> {
-        Self::starting_with(bytes, bytes.len() as u64)
+        let mut table = Self::zeroed(bytes.len() as u64, true)?;
+        table[..bytes.len()].copy_from_slice(bytes);
+        Ok(table)
     }
 
-    /// A table of `bytes` bytes that starts with `start`.
-    pub(crate) fn starting_with(start: &[u8], bytes: u64) -> Result<Self, Error> {
-        let mut table = Self::zeroed(bytes.max(start.len() as u64))?;
-        table[..start.len()].copy_from_slice(start);
+    /// A copy, cut short or filled out with zeros to `bytes` bytes.
+    pub(crate) fn resized(&self, bytes: u64) -> Result<Self, Error> {
+        let mut table = Self::zeroed(bytes, self.huge_pages)?;
+        let common = table.len().min(self.len());
+        table[..common].copy_from_slice(&self[..common]);
         Ok(table)
     }
 
@@ -96,6 +113,7 @@ impl Table {
         Self {
             bytes: NonNull::from(bytes),
             owner: Owner::Lender,
+            huge_pages: true,
         }
     }
 
@@ -139,7 +157,8 @@ impl DerefMut for Table {
 /// A clone always owns its bytes, so it may outlive a loan.
 impl Clone for Table {
     fn clone(&self) -> Self {
-        Self::copy_of(self).unwrap_or_else(|error| panic!("{error}"))
+        self.resized(self.len() as u64)
+            .unwrap_or_else(|error| panic!("{error}"))
     }
 }
 
@@ -154,6 +173,19 @@ impl AtomicTable {
 
     pub fn into_inner(self) -> Table {
         self.0
+    }
+
+    pub fn zeroed_like(&self) -> Result<Table, Error> {
+        Table::zeroed(size_of_val(self.words()) as u64, self.0.huge_pages)
+    }
+
+    /// A plain table with every bit that was set before this call.
+    pub fn copy(&self) -> Result<Table, Error> {
+        let mut table = self.zeroed_like()?;
+        for (bytes, word) in table.as_chunks_mut().0.iter_mut().zip(self.words()) {
+            *bytes = word.load(Relaxed).to_ne_bytes();
+        }
+        Ok(table)
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use std::slice::from_ref;
 
 use crate::error::require_same;
 use crate::hash::{HashFunction, Xxh3};
-use crate::kernel::batch::{self, Digests};
+use crate::kernel::batch::{self, Digests, prefetch_keys};
 use crate::kernel::one_key;
 use crate::keying::{Digest, Keying};
 use crate::layout::{Inserts, Layout, Merges, NeverFull, Removes, needs_whole_keys};
@@ -14,8 +14,8 @@ use crate::saved::MAX_COUNT;
 use crate::scratch::Scratch;
 use crate::table::Table;
 use crate::{
-    Build, Config, Error, Filter, Full, Info, Insert, Inserted, Key, Merge, Plan, Remove, Size,
-    TryInsert, Usage,
+    Build, Config, Error, Filter, Full, Info, Insert, Inserted, Key, Merge, Plan, Remove,
+    SimdLevel, Size, TryInsert, Usage,
 };
 
 /// A [`Layout`] with its table and hashing. [`BlockedBloom`](crate::BlockedBloom) and the rest are
@@ -41,12 +41,12 @@ impl<L: Inserts> TableFilter<L> {
 }
 
 impl<L: Layout, H: HashFunction> TableFilter<L, H> {
-    pub(crate) fn empty(layout: L, keying: Keying<H>, capacity: u64) -> Result<Self, Error> {
+    pub(crate) fn empty(layout: L, config: &Config<H>) -> Result<Self, Error> {
         Ok(Self {
-            table: Table::zeroed(layout.table_bytes())?,
+            table: Table::zeroed(layout.table_bytes(), config.huge_pages)?,
             layout,
-            keying,
-            capacity,
+            keying: Keying::new(config),
+            capacity: config.target()?.keys,
             inserts: 0,
             phantom_keys: 0,
         })
@@ -88,6 +88,7 @@ impl<L: Layout, H: HashFunction, K: Key> Digests<L::Digest> for Batch<'_, L, H, 
     }
 
     fn of<'a>(&'a self, keys: Range<usize>, room: Scratch<'a, L::Digest>) -> &'a [L::Digest] {
+        prefetch_keys(self.keys, &keys);
         let keys = &self.keys[keys];
         match &self.layout {
             Some(layout) if layout.digests_a_key() > 1 => {
@@ -107,8 +108,7 @@ impl<L: Inserts, H: HashFunction> Build for TableFilter<L, H> {
     }
 
     fn with_options(config: &Config<H>, options: &L::Options) -> Result<Self, Error> {
-        let target = config.target()?;
-        Self::empty(L::sized(target, options)?, Keying::new(config), target.keys)
+        Self::empty(L::sized(config.target()?, options)?, config)
     }
 }
 
@@ -117,7 +117,7 @@ impl<L: Layout, H: HashFunction> TableFilter<L, H> {
     fn assert_comparable<K: Key>(&self, keys: &[K]) {
         if needs_whole_keys(&self.layout) {
             self.keying
-                .assert_comparable(keys, L::NAME, self.inserts > 0);
+                .assert_comparable(keys, L::NAME, || self.inserts > 0);
         }
     }
 
@@ -191,9 +191,37 @@ impl<L: Inserts, H: HashFunction> TableFilter<L, H> {
     #[inline]
     fn grow(&mut self) -> Option<()> {
         let layout = self.layout.grown()?;
-        self.table = Table::starting_with(&self.table, layout.table_bytes()).ok()?;
+        self.table = self.table.resized(layout.table_bytes()).ok()?;
         self.layout = layout;
         Some(())
+    }
+
+    /// Calls `insert` on the keys that are left, and how many are done, until all are in or the
+    /// filter cannot grow.
+    #[inline(always)]
+    fn insert_growing<K: Key>(
+        &mut self,
+        keys: &[K],
+        mut insert: impl FnMut(SimdLevel, &mut L, &mut [u8], &dyn Digests<L::Digest>, usize) -> usize,
+    ) -> Result<(), Full> {
+        self.assert_comparable(keys);
+        let mut accepted = 0;
+        loop {
+            let rest = Batch::new(&self.layout, &self.keying, &keys[accepted..]);
+            accepted += insert(
+                self.keying.simd,
+                &mut self.layout,
+                &mut self.table,
+                &rest,
+                accepted,
+            );
+            if accepted == keys.len() || self.grow().is_none() {
+                break;
+            }
+        }
+        self.keying.note_batch(&keys[..accepted]);
+        self.inserts += accepted as u64;
+        Full::unless_all(accepted, keys)
     }
 
     #[inline(always)]
@@ -230,18 +258,20 @@ impl<L: Inserts, H: HashFunction> TryInsert for TableFilter<L, H> {
 
     #[inline]
     fn try_insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Full> {
-        self.assert_comparable(keys);
-        let mut accepted = 0;
-        loop {
-            let rest = Batch::new(&self.layout, &self.keying, &keys[accepted..]);
-            accepted += batch::insert(self.keying.simd, &mut self.layout, &mut self.table, &rest);
-            if accepted == keys.len() || self.grow().is_none() {
-                break;
-            }
+        self.insert_growing(keys, |level, layout, table, rest, _| {
+            batch::insert(level, layout, table, rest)
+        })
+    }
+
+    #[inline]
+    fn try_insert_telling<K: Key>(&mut self, keys: &[K], is_new: &mut [bool]) -> Result<(), Full> {
+        if self.layout.digests_a_key() > 1 {
+            return crate::traits::insert_telling_each(self, keys, is_new);
         }
-        self.keying.note_batch(&keys[..accepted]);
-        self.inserts += accepted as u64;
-        Full::unless_all(accepted, keys)
+        assert_eq!(keys.len(), is_new.len(), "one answer for each key");
+        self.insert_growing(keys, |level, layout, table, rest, done| {
+            batch::insert_telling(level, layout, table, rest, &mut is_new[done..])
+        })
     }
 
     fn clear(&mut self) {
@@ -249,7 +279,10 @@ impl<L: Inserts, H: HashFunction> TryInsert for TableFilter<L, H> {
         // A layout that had grown gives its memory back.
         let bytes = Table::size_for(self.layout.table_bytes()) as usize;
         if bytes < self.table.len() {
-            self.table = Table::zeroed(bytes as u64).unwrap_or_else(|error| panic!("{error}"));
+            self.table = self
+                .table
+                .resized(bytes as u64)
+                .unwrap_or_else(|error| panic!("{error}"));
         }
         self.table.fill(0);
         (self.inserts, self.phantom_keys) = (0, 0);

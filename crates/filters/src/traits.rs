@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::hash::HashFunction;
-use crate::{Config, Error, Full, Key, KeyType, Plan, SimdLevel, Spelling};
+use crate::{Config, Error, Full, Key, KeyColumn, KeyType, Plan, SimdLevel, Spelling, stream};
 
 /// A set that may wrongly answer "present", and never wrongly answers "absent".
 pub trait Filter {
@@ -16,6 +16,63 @@ pub trait Filter {
     ///
     /// If the slices differ in length.
     fn contains_batch<K: Key>(&self, keys: &[K], answers: &mut [bool]);
+
+    /// Each of `keys` with its answer. They are asked in batches, so it reads up to 1,024 ahead.
+    ///
+    /// ```
+    /// use bloomlab::prelude::*;
+    ///
+    /// let mut seen = BlockedBloom::new(1_000, 1e-6)?;
+    /// seen.extend((0..100).map(|n| n * n));
+    /// assert_eq!(Vec::from_iter(seen.answers([4, 5])), [(4, true), (5, false)]);
+    /// assert_eq!(Vec::from_iter(seen.maybe_present(0..10)), [0, 1, 4, 9]);
+    /// # Ok::<(), bloomlab::Error>(())
+    /// ```
+    #[inline]
+    fn answers<K: Key>(
+        &self,
+        keys: impl IntoIterator<Item = K>,
+    ) -> impl Iterator<Item = (K, bool)> {
+        stream::in_batches(keys, |keys| {
+            let mut answers = vec![false; keys.len()];
+            self.contains_batch(&keys, &mut answers);
+            keys.into_iter().zip(answers)
+        })
+    }
+
+    /// Those of `keys` that may have gone in.
+    #[inline]
+    fn maybe_present<K: Key>(&self, keys: impl IntoIterator<Item = K>) -> impl Iterator<Item = K> {
+        stream::in_batches(keys, |keys| stream::with_answer(self, keys, true))
+    }
+
+    /// Those of `keys` that are certainly absent.
+    #[inline]
+    fn absent<K: Key>(&self, keys: impl IntoIterator<Item = K>) -> impl Iterator<Item = K> {
+        stream::in_batches(keys, |keys| stream::with_answer(self, keys, false))
+    }
+
+    /// The answers as bits: that of key i is bit `i % 64` of word `i / 64`, as in an Arrow bitmap on
+    /// a little-endian machine. The last word's spare bits are zero.
+    ///
+    /// # Panics
+    ///
+    /// Unless `mask` has just the words that the keys need.
+    #[inline]
+    fn contains_mask(&self, keys: &(impl KeyColumn + ?Sized), mask: &mut [u64]) {
+        assert_eq!(keys.len().div_ceil(64), mask.len(), "one bit for each key");
+        stream::for_each_mask(self, keys, |first, words| {
+            mask[first / 64..][..words.len()].copy_from_slice(words)
+        });
+    }
+
+    /// Appends the index of each of `keys` that may have gone in.
+    #[inline]
+    fn select(&self, keys: &(impl KeyColumn + ?Sized), indices: &mut Vec<usize>) {
+        stream::for_each_mask(self, keys, |first, words| {
+            stream::push_set_bits(first, words, indices)
+        });
+    }
 
     /// The filter's parameters and count.
     fn info(&self) -> Info;
@@ -166,8 +223,44 @@ pub trait TryInsert {
     /// Adds `keys` in order, up to the first that is refused.
     fn try_insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<(), Full>;
 
+    /// [`try_insert_batch`](Self::try_insert_batch), which also sets each of `is_new` to whether its
+    /// key was definitely new. Of a key that the batch repeats, only the first can be.
+    ///
+    /// # Panics
+    ///
+    /// If the slices differ in length.
+    fn try_insert_telling<K: Key>(&mut self, keys: &[K], is_new: &mut [bool]) -> Result<(), Full> {
+        insert_telling_each(self, keys, is_new)
+    }
+
+    /// Adds `keys` in order and in batches, up to the first that is refused. By then it may have
+    /// read up to 1,024 further keys.
+    #[inline]
+    fn try_extend<K: Key>(&mut self, keys: impl IntoIterator<Item = K>) -> Result<(), Full> {
+        let mut done = 0;
+        stream::try_for_each_batch(keys, |keys| {
+            let before = done;
+            done += keys.len();
+            self.try_insert_batch(keys).map_err(|full| Full {
+                accepted: before + full.accepted,
+            })
+        })
+    }
+
     /// Forgets every key.
     fn clear(&mut self);
+}
+
+pub(crate) fn insert_telling_each<K: Key>(
+    filter: &mut (impl TryInsert + ?Sized),
+    keys: &[K],
+    is_new: &mut [bool],
+) -> Result<(), Full> {
+    assert_eq!(keys.len(), is_new.len(), "one answer for each key");
+    for (accepted, (key, is_new)) in keys.iter().zip(is_new).enumerate() {
+        *is_new = filter.try_insert(key).map_err(|_| Full { accepted })? == Inserted::DefinitelyNew;
+    }
+    Ok(())
 }
 
 /// A filter that takes every key. Past its capacity its rate rises, unless it grows.
@@ -184,6 +277,13 @@ pub trait Insert: TryInsert {
     #[inline]
     fn insert_batch<K: Key>(&mut self, keys: &[K]) {
         self.try_insert_batch(keys).expect("the filter cannot grow");
+    }
+
+    /// See [`try_insert_telling`](TryInsert::try_insert_telling).
+    #[inline]
+    fn insert_telling<K: Key>(&mut self, keys: &[K], is_new: &mut [bool]) {
+        self.try_insert_telling(keys, is_new)
+            .expect("the filter cannot grow");
     }
 }
 

@@ -132,7 +132,7 @@ fn bloom_files_open_and_damaged_ones_do_not() {
     check_dynamic::<BlockedBloom>("blocked", config(), Default::default());
     check_dynamic::<BlockedBloom>("blocked-k20", config().k(20), Default::default());
     check_dynamic::<BlockedBloom>("blocked-64", config(), BlockedOptions { block_bits: 64 });
-    check_dynamic::<SplitBlockBloom>("split-block", config(), ());
+    check_dynamic::<SplitBlockBloom>("split-block", config(), Default::default());
 }
 
 #[test]
@@ -272,4 +272,10 @@ fn serde_wraps_the_saved_bytes() {
             .unwrap()
             .contains("member:0")
     );
+}
+
+#[test]
+fn a_file_of_line_wide_split_blocks_opens() {
+    let options = SplitBlockOptions::default().block_bits(512);
+    check_dynamic::<SplitBlockBloom>("v2/split-block-512", config(), options);
 }

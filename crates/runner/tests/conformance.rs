@@ -79,6 +79,8 @@ fn every_k_conforms() {
 fn every_option_conforms() {
     check_option("classic", "index", ["double", "independent"]);
     check_option("blocked", "block_bits", [64, 128, 256]);
+    check_option("split-block", "block_bits", [512]);
+    check_option("rotating", "window", ["1h"]);
     check_option("rotating", "slices", [1, 24, 56, 57, 63]);
     check_option("scalable", "growth", [1.25, 16.0]);
     check_option("scalable", "tightening", [0.5, 0.99]);

@@ -25,6 +25,8 @@ pub struct Request {
     pub seed: u64,
     /// The SIMD level.
     pub simd: SimdLevel,
+    /// Whether a large table asks for huge pages. A variant from outside may ignore it.
+    pub huge_pages: bool,
     /// Recorded in a saved filter.
     pub key_type: KeyType,
     /// Recorded in a saved filter.
@@ -53,6 +55,7 @@ impl Request {
             },
             seed: config.seed,
             simd: config.simd,
+            huge_pages: config.huge_pages,
             key_type: config.key_type,
             spelling: config.spelling,
             mean_key_bytes: None,
@@ -70,6 +73,7 @@ impl Request {
         config
             .seed(self.seed)
             .simd(self.simd)
+            .huge_pages(self.huge_pages)
             .key_type(self.key_type)
             .spelling(self.spelling)
     }

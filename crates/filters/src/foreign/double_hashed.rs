@@ -6,11 +6,13 @@ use std::marker::PhantomData;
 use super::{Format, Sizing, not_valid};
 use crate::error::require;
 use crate::hash::HashFunction;
+use crate::kernel::batch::outgrows_cache;
 use crate::kernel::packed;
 use crate::kernel::rounds::{self, ByIndex};
 use crate::layout::scatter::Scatter;
 use crate::layout::{
-    Dimensions, Goal, Inserts, Layout, Params, SetsBits, Simd, Table, Target, Unit, sizing,
+    Dimensions, Goal, Inserts, Layout, Params, SetsBits, Simd, Table, Target, Unit, insert_each,
+    reduce, sizing,
 };
 use crate::model::either;
 use crate::{Error, Full, Inserted, MAX_K, Usage};
@@ -47,6 +49,8 @@ pub trait Dialect: Copy + Send + Sync + 'static {
 pub struct DoubleHashed<D> {
     words: u64,
     k: u32,
+    /// 2^64 over the bits, rounded down.
+    reciprocal: u64,
     dialect: PhantomData<D>,
 }
 
@@ -55,6 +59,7 @@ impl<D: Dialect> DoubleHashed<D> {
         Self {
             words: units,
             k,
+            reciprocal: u64::MAX / (units * WORD_BITS),
             dialect: PhantomData,
         }
     }
@@ -121,7 +126,10 @@ impl<D: Dialect> DoubleHashed<D> {
 
     #[inline(always)]
     fn bit(self, hashes: [u64; 2], probe: u32) -> u64 {
-        D::position(hashes, probe) % self.bits()
+        // The modulo by multiplying, which for a position under 2^63 falls short by at most one.
+        let (position, bits) = (D::position(hashes, probe), self.bits());
+        let rest = position - reduce(position, self.reciprocal) * bits;
+        rest.min(rest.wrapping_sub(bits))
     }
 
     #[inline(always)]
@@ -272,7 +280,11 @@ impl<D: Dialect> Inserts for DoubleHashed<D> {
     }
 
     #[inline(always)]
-    fn insert_chunk(&mut self, _: impl Simd, table: &mut [u8], digests: &[[u64; 2]]) -> usize {
+    fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[[u64; 2]]) -> usize {
+        // The modulo is scalar work, so in cache stages gain nothing.
+        if !outgrows_cache(table) {
+            return insert_each(self, simd, table, digests);
+        }
         let probes = ByIndex(|key: usize, probe| self.bit(digests[key], probe));
         rounds::set_bits(table, self.k, &probes, rounds::indices(digests.len()));
         digests.len()

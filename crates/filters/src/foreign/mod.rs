@@ -31,7 +31,6 @@ pub use self::parquet::Xxh64;
 pub use self::spark::SparkMurmur3;
 use crate::error::require;
 use crate::hash::Murmur3;
-use crate::keying::Keying;
 use crate::layout::needs_whole_keys;
 use crate::options::{OptionSpec, OptionType, Options, Settings};
 use crate::saved::MAX_COUNT;
@@ -151,7 +150,7 @@ impl<L: Format> Foreign for TableFilter<L, L::Hash> {
         let capacity = capacity.unwrap_or(layout.plausible_capacity().min(MAX_CAPACITY));
         let config = Config::new(capacity, Size::Bits(layout.bits()));
         let config = config.hash(L::Hash::default()).seed(seed);
-        let mut filter = Self::empty(layout, Keying::new(&config), config.target()?.keys)?;
+        let mut filter = Self::empty(layout, &config)?;
         let table = &mut filter.table[..bytes.len()];
         table.copy_from_slice(bytes);
         to_stored_order::<L>(table);

@@ -70,7 +70,7 @@ impl Format for SplitBlock<Parquet> {
             return invalid("its length is not a whole number of blocks");
         }
         let blocks = zigzag / (2 * BLOCK_BYTES);
-        Ok((Self::checked(blocks)?, 0))
+        Ok((Self::checked(blocks, false)?, 0))
     }
 
     fn plausible_capacity(&self) -> u64 {

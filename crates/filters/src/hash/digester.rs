@@ -20,7 +20,7 @@ use crate::{Config, Key};
 /// # Ok::<(), bloomlab::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Digester<H = Xxh3>(Keying<H>);
+pub struct Digester<H = Xxh3>(pub(crate) Keying<H>);
 
 impl<H: HashFunction> Digester<H> {
     /// Takes the hash, seed and SIMD level of `config`.

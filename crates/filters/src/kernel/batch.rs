@@ -3,16 +3,18 @@
 //! Hashing comes in through a trait object, so the loop and the kernels are compiled once for each
 //! layout, and not again for each hash and key type.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::packed::prefetch;
-use crate::SimdLevel;
 use crate::layout::{Inserts, Layout, Removes, contains_each, insert_each};
 use crate::scratch::{Buffer, Scratch};
 use crate::simd::dispatch;
+use crate::table::LINE;
+use crate::{Inserted, SimdLevel};
 
 /// The most digests that a kernel is given at once.
 pub const CHUNK: usize = 512;
@@ -20,8 +22,13 @@ pub const CHUNK: usize = 512;
 /// A shorter batch is quicker key by key than through a kernel that works in stages.
 const LEAST_STAGED: usize = 32;
 
-/// Keys prefetched at a time. Each has a whole step of others' work in which to arrive.
-const STEP: usize = 64;
+/// Keys hashed and prefetched at a time. Each has a whole step of others' work in which to arrive.
+/// Half as many leave memory idle, and twice as many push lines out before they are used.
+const STEP: usize = 128;
+
+/// Within a step, keys are prefetched and worked on this many at a time, so that neither the memory
+/// nor the vector units wait for the other.
+const GROUP: usize = 16;
 
 /// Tables up to this size stay in L2, where prefetching only adds instructions.
 const CACHED_BYTES: usize = 512 << 10;
@@ -43,6 +50,16 @@ pub trait Digests<D> {
     fn of<'a>(&'a self, keys: Range<usize>, room: Scratch<'a, D>) -> &'a [D];
 }
 
+/// Starts loading the keys that come some way after those of `current`. They are read in bursts,
+/// which the CPU's own prefetcher does not keep up with.
+#[inline(always)]
+pub fn prefetch_keys<K>(keys: &[K], current: &Range<usize>) {
+    let ahead = current.start + CHUNK..keys.len().min(current.end + CHUNK);
+    for index in ahead.step_by((LINE / size_of::<K>().max(1)).max(1)) {
+        prefetch_index::prefetch_index(keys, index);
+    }
+}
+
 /// One call of a kernel.
 struct Step<'a, D> {
     /// Where in the batch its keys are.
@@ -54,10 +71,31 @@ struct Step<'a, D> {
     by_key: bool,
 }
 
+impl<D> Step<'_, D> {
+    /// Calls `handle` with the index of a group's first digest, its digests and those to prefetch
+    /// for, until it returns less than their number. Returns the sum of what it returned.
+    #[inline(always)]
+    fn in_groups(&self, mut handle: impl FnMut(usize, &[D], &[D]) -> usize) -> usize {
+        let mut done = 0;
+        for (group, upcoming) in zip(
+            self.digests.as_chunks::<GROUP>().0,
+            self.upcoming.as_chunks::<GROUP>().0,
+        ) {
+            let handled = handle(done, group, upcoming);
+            done += handled;
+            if handled < GROUP {
+                return done;
+            }
+        }
+        done + handle(done, &self.digests[done..], &self.upcoming[done..])
+    }
+}
+
 /// How a batch goes through a layout.
 #[derive(Clone, Copy)]
 struct Pass {
     by_key: bool,
+    is_staged: bool,
     prefetches: bool,
     digests_a_key: usize,
 }
@@ -68,6 +106,7 @@ impl Pass {
         let by_key = L::STAGED && prefers_by_key && digests_a_key == 1;
         Self {
             by_key,
+            is_staged: L::STAGED && !by_key,
             prefetches: (!L::STAGED && digests_a_key == 1 || by_key) && outgrows_cache(table),
             digests_a_key,
         }
@@ -100,10 +139,10 @@ impl Pass {
         let span = |start: usize, keys: usize| start.min(total)..total.min(start + keys);
         if !self.prefetches {
             let mut room = Buffer::<D, CHUNK>::new();
-            let chunk = if self.digests_a_key == 1 {
-                CHUNK
-            } else {
-                CHUNK / self.digests_a_key
+            let chunk = match self.digests_a_key {
+                1 if self.is_staged => CHUNK,
+                1 => STEP,
+                several => CHUNK / several,
             };
             for keys in (0..).map(|index| span(index * chunk, chunk)) {
                 if !step(source.of(keys.clone(), room.scratch()), &[], keys.len()) {
@@ -151,12 +190,22 @@ pub fn contains<L: Layout>(
         step: Step<L::Digest>,
         answers: &mut [bool],
     ) {
-        let answers = &mut answers[step.keys];
-        prefetch_for(layout, table, step.upcoming);
-        match L::STAGED && step.by_key {
-            true => contains_each(layout, simd, table, step.digests, answers),
-            false => layout.contains_chunk(simd, table, step.digests, answers),
+        let answers = &mut answers[step.keys.clone()];
+        if L::STAGED && !step.by_key || layout.digests_a_key() > 1 {
+            return layout.contains_chunk(simd, table, step.digests, answers);
         }
+        step.in_groups(
+            #[inline(always)]
+            |first, digests, upcoming| {
+                prefetch_for(layout, table, upcoming);
+                let answers = &mut answers[first..][..digests.len()];
+                match L::STAGED {
+                    true => contains_each(layout, simd, table, digests, answers),
+                    false => layout.contains_chunk(simd, table, digests, answers),
+                }
+                digests.len()
+            },
+        );
     }
     Pass::new(layout, table, source.keys() < LEAST_STAGED).run(source, |step| {
         let (handled, answers) = (step.digests.len(), &mut *answers);
@@ -179,17 +228,63 @@ pub fn insert<L: Inserts>(
         table: &mut [u8],
         step: Step<L::Digest>,
     ) -> usize {
-        prefetch_for(layout, table, step.upcoming);
-        match L::STAGED && step.by_key {
-            true => insert_each(layout, simd, table, step.digests),
-            false => layout.insert_chunk(simd, table, step.digests),
+        if L::STAGED && !step.by_key {
+            return layout.insert_chunk(simd, table, step.digests);
         }
+        step.in_groups(
+            #[inline(always)]
+            |_, digests, upcoming| {
+                prefetch_for(layout, table, upcoming);
+                match L::STAGED {
+                    true => insert_each(layout, simd, table, digests),
+                    false => layout.insert_chunk(simd, table, digests),
+                }
+            },
+        )
     }
     // Without vectors, stages only add work, unless they have cache misses to overlap.
     let stages_idle = level == SimdLevel::SCALAR && !outgrows_cache(table);
     Pass::new(layout, table, source.keys() < LEAST_STAGED || stages_idle).run(source, |step| {
         let (layout, table) = (&mut *layout, &mut *table);
         dispatch!(level, simd => kernel(simd, layout, table, step))
+    })
+}
+
+/// [`insert`], telling for each key whether it was new. The layout has one digest a key.
+pub fn insert_telling<L: Inserts>(
+    level: SimdLevel,
+    layout: &mut L,
+    table: &mut [u8],
+    source: &dyn Digests<L::Digest>,
+    is_new: &mut [bool],
+) -> usize {
+    #[simd]
+    fn kernel<L: Inserts>(
+        simd: impl Simd,
+        layout: &mut L,
+        table: &mut [u8],
+        step: Step<L::Digest>,
+        is_new: &mut [bool],
+    ) -> usize {
+        let is_new = &mut is_new[step.keys.clone()];
+        step.in_groups(
+            #[inline(always)]
+            |first, digests, upcoming| {
+                prefetch_for(layout, table, upcoming);
+                for (accepted, (&digest, is_new)) in zip(digests, &mut is_new[first..]).enumerate()
+                {
+                    let Ok(inserted) = layout.insert(simd, table, digest) else {
+                        return accepted;
+                    };
+                    *is_new = inserted == Inserted::DefinitelyNew;
+                }
+                digests.len()
+            },
+        )
+    }
+    Pass::new(layout, table, true).run(source, |step| {
+        let (layout, table, is_new) = (&mut *layout, &mut *table, &mut *is_new);
+        dispatch!(level, simd => kernel(simd, layout, table, step, is_new))
     })
 }
 

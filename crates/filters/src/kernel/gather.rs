@@ -29,7 +29,7 @@ pub fn update_bytes(
     operands: &[u64],
     update: impl Fn(&mut u8, u8),
 ) {
-    const AHEAD: usize = 64;
+    const AHEAD: usize = 192;
     assert_within(table, bits, 1);
     let apply = |table: &mut [u8], (bit, &operand): (&u64, &u64)| {
         // SAFETY: every place was checked above.
@@ -54,29 +54,96 @@ pub fn update_bytes(
         .for_each(|place| apply(table, place));
 }
 
-/// The word at the byte of each of `bits`, not yet shifted: a vector does that in one step.
+/// The word that each of `bits` is in, not yet shifted: a vector does that in one step.
+///
+/// It starts at a multiple of `ALIGN` bits, which is 8 or 64. Take 64 unless a cell can straddle
+/// two such words, as one word in nine otherwise reaches into a second cache line.
 #[inline(always)]
-pub fn words<'a>(table: &[u8], bits: &[u64], room: Scratch<'a, u64>) -> &'a [u64] {
+pub fn words<'a, const ALIGN: u64>(
+    table: &[u8],
+    bits: &[u64],
+    room: Scratch<'a, u64>,
+) -> &'a [u64] {
     #[inline(never)]
-    unsafe fn load<'a>(table: &[u8], bits: &[u64], room: Scratch<'a, u64>) -> &'a [u64] {
+    unsafe fn load<'a, const ALIGN: u64>(
+        table: &[u8],
+        bits: &[u64],
+        room: Scratch<'a, u64>,
+    ) -> &'a [u64] {
+        let start = |bit: u64| bit / ALIGN * (ALIGN / 8);
         // Prefetches keep more lines in flight than loads do.
-        if outgrows_cache(table) {
-            bits.iter().for_each(|bit| prefetch(table, bit / 8));
+        for &bit in if outgrows_cache(table) { bits } else { &[] } {
+            prefetch(table, start(bit));
+            if ALIGN < 64 {
+                prefetch(table, start(bit) + 7);
+            }
         }
-        room.map(bits, |&bit| {
-            // SAFETY: the caller checked that eight bytes follow each place.
-            u64::from_le(unsafe {
-                table
-                    .as_ptr()
-                    .add((bit / 8) as usize)
-                    .cast::<u64>()
-                    .read_unaligned()
-            })
-        })
+        // SAFETY: the caller checked that eight bytes follow each bit's own, which is not before these.
+        let word = |&bit: &u64| unsafe {
+            table
+                .as_ptr()
+                .add(start(bit) as usize)
+                .cast::<u64>()
+                .read_unaligned()
+        };
+        room.map(bits, |bit| u64::from_le(word(bit)))
     }
     assert_within(table, bits, 8);
     // SAFETY: just checked.
-    unsafe { load(table, bits, room) }
+    unsafe { load::<ALIGN>(table, bits, room) }
+}
+
+/// Panics unless each of `places` is below `len`.
+#[inline(always)]
+fn assert_below(places: &[u32], len: usize) {
+    assert!((places.iter().fold(0, |last, &place| place.max(last)) as usize) < len);
+}
+
+/// The table's 32-bit word at each place of two lists.
+#[inline(always)]
+pub fn quads<'a>(
+    table: &[u8],
+    places: [&[u32]; 2],
+    rooms: [Scratch<'a, u32>; 2],
+) -> [&'a [u32]; 2] {
+    #[inline(never)]
+    unsafe fn load<'a>(quads: &[[u8; 4]], places: &[u32], room: Scratch<'a, u32>) -> &'a [u32] {
+        if outgrows_cache(quads) {
+            places
+                .iter()
+                .for_each(|&place| prefetch_index::prefetch_index(quads, place as usize));
+        }
+        // SAFETY: the caller checked every place.
+        room.map(places, |&place| {
+            u32::from_le_bytes(unsafe { *quads.get_unchecked(place as usize) })
+        })
+    }
+    let ([a, b], [a_room, b_room], quads) = (places, rooms, table.as_chunks().0);
+    assert_below(a, quads.len());
+    assert_below(b, quads.len());
+    // SAFETY: just checked.
+    unsafe { [load(quads, a, a_room), load(quads, b, b_room)] }
+}
+
+/// The item that the high half of `digest` picks, out of fewer than 2^32.
+#[inline(always)]
+pub fn pick<T>(items: &[T], digest: u64) -> &T {
+    // SAFETY: `place` is below any length but zero, which it refuses.
+    unsafe { items.get_unchecked(place(items.len(), digest)) }
+}
+
+/// [`pick`], to change it.
+#[inline(always)]
+pub fn pick_mut<T>(items: &mut [T], digest: u64) -> &mut T {
+    // SAFETY: as in `pick`.
+    unsafe { items.get_unchecked_mut(place(items.len(), digest)) }
+}
+
+/// The index that [`pick`] takes. A product that wraps only makes it smaller.
+#[inline(always)]
+pub fn place(len: usize, digest: u64) -> usize {
+    assert!(len > 0);
+    ((digest >> 32).wrapping_mul(len as u64) >> 32) as usize
 }
 
 /// The XOR of the three bytes that each key names.
@@ -90,7 +157,7 @@ pub fn xor_of_bytes<'a>(table: &[u8], places: [&[u32]; 3], room: Scratch<'a, u8>
         room.generate(a.len(), |key| byte(a[key]) ^ byte(b[key]) ^ byte(c[key]))
     }
     for places in places {
-        assert!((places.iter().fold(0, |last, &place| place.max(last)) as usize) < table.len());
+        assert_below(places, table.len());
     }
     // SAFETY: just checked.
     unsafe { load(table, places, room) }

@@ -24,6 +24,16 @@ pub fn reduce_in_lanes(digest: u64, range: u32) -> u64 {
     ((digest >> 32) * range + ((u64::from(digest as u32) * range) >> 32)) >> 32
 }
 
+/// The high half of a 128-bit product, from 32-bit products. The cross terms are summed in a way
+/// that the compiler does not turn back into one scalar multiply.
+#[inline(always)]
+pub fn high_product_in_lanes(a: u64, b: u64) -> u64 {
+    let [(a_high, a_low), (b_high, b_low)] = [a, b].map(|word| (word >> 32, word & 0xffff_ffff));
+    let (cross, overflowed) =
+        (a_high * b_low + ((a_low * b_low) >> 32)).overflowing_add(a_low * b_high);
+    a_high * b_high + (cross >> 32) + (u64::from(overflowed) << 32)
+}
+
 /// A word whose lowest `bits` bits are set, for 1 to 64.
 #[inline(always)]
 pub const fn low_bits(bits: u32) -> u64 {

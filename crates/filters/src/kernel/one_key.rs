@@ -18,7 +18,7 @@ macro_rules! one_key_calls {
                 layout.$name(simd, table, digest)
             }
             match L::ONE_KEY_IN_VECTORS {
-                true => dispatch!(level, simd => kernel(simd, layout, table, digest)),
+                true => dispatch!(level.for_one_key(), simd => kernel(simd, layout, table, digest)),
                 false => layout.$name(Fallback::new(), table, digest),
             }
         }

@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{mask64x8, u64x8};
 
-use super::batch::CHUNK;
+use super::batch::{CHUNK, outgrows_cache};
 use super::gather;
 use crate::scratch::{Buffer, Scratch};
 use crate::simd::vectors;
@@ -73,7 +73,11 @@ pub fn contains<const COMMON: bool>(
     for probe in 0..k {
         let lanes = alive.next_multiple_of(LANES);
         let bits = probes.bits(probe, &digests[..lanes], bit_room.scratch());
-        let words = gather::words(table, bits, word_room.scratch());
+        // Only the cells that hold a bit for each slice can straddle two words.
+        let (words, shift_mask) = match COMMON {
+            true => (gather::words::<8>(table, bits, word_room.scratch()), 7),
+            false => (gather::words::<64>(table, bits, word_room.scratch()), 63),
+        };
         let mut kept = 0;
         if let Some(simd) = vectors(simd) {
             for at in (0..lanes).step_by(LANES) {
@@ -83,7 +87,7 @@ pub fn contains<const COMMON: bool>(
                 } else {
                     u64x8::splat(simd, mask)
                 };
-                let found = (load(words) >> (load(bits) & 7)) & wanted;
+                let found = (load(words) >> (load(bits) & shift_mask)) & wanted;
                 let mut passed = found.simd_ne(0);
                 if alive - at < LANES {
                     passed &= mask64x8::from_bitmask(simd, (1 << (alive - at)) - 1);
@@ -103,7 +107,8 @@ pub fn contains<const COMMON: bool>(
             }
         } else {
             for at in 0..alive {
-                let found = (words[at] >> (bits[at] % 8)) & if COMMON { masks[at] } else { mask };
+                let found =
+                    (words[at] >> (bits[at] & shift_mask)) & if COMMON { masks[at] } else { mask };
                 (keys[kept], digests[kept]) = (keys[at], digests[at]);
                 if COMMON {
                     masks[kept] = found;
@@ -139,6 +144,17 @@ pub fn update(
         let operands = operands.scratch().map(bits, |bit| operand(bit % 8));
         gather::update_bytes(table, bits, operands, &update);
     }
+}
+
+/// Whether [`update`] beats inserting key by key. It must have cache misses to overlap, or else
+/// vectors that multiply 64-bit lanes in one step.
+#[inline(always)]
+pub fn updating_pays(_simd: impl Simd, table: &[u8]) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if _simd.level().as_avx512().is_some() {
+        return true;
+    }
+    outgrows_cache(table)
 }
 
 /// Sets the bit of each probe of a chunk.

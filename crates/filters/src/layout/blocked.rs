@@ -189,10 +189,20 @@ impl Inserts for Blocked {
 }
 
 impl SetsBits for Blocked {
+    const IN_ONE_LINE: bool = true;
+
     #[inline(always)]
     fn masks(&self, digest: u64, mut visit: impl FnMut(usize, u64)) {
         let layout = self.0;
         let first = layout.block(digest) * (layout.cells as usize / 64);
+        if layout.is_plain(1) {
+            let bits = BlockKernel::<LINE, 1>::first_positions(layout, digest);
+            // Lanes past k repeat the first, and a loop of fixed length is unrolled.
+            return bits.iter().for_each(
+                #[inline(always)]
+                |&bit| visit(first + bit as usize / 64, 1 << (bit % 64)),
+            );
+        }
         with_block!(layout, BYTES => for bit in BlockKernel::<BYTES, 1>::positions(layout, digest) {
             visit(first + bit as usize / 64, 1 << (bit % 64));
         })

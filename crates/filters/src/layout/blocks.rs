@@ -182,6 +182,15 @@ impl<const BYTES: usize, const CELL_BITS: u32> BlockKernel<BYTES, CELL_BITS> {
         })
     }
 
+    /// [`positions`](Self::positions) of the first group, in a form that is vectorised.
+    #[inline(always)]
+    pub fn first_positions(layout: Blocks, digest: u64) -> [u32; LANES as usize] {
+        layout.salts(0).map(
+            #[inline(always)]
+            |salt| seed(digest, 0).wrapping_mul(salt) >> Self::SHIFT & Self::CELL_START,
+        )
+    }
+
     #[inline(always)]
     fn group<S: Simd>(simd: S, layout: Blocks, digest: u64, group: u32) -> u32x8<S> {
         let products = u32x8::load_array_ref(simd, layout.salts(group)) * seed(digest, group);

@@ -4,7 +4,7 @@
 //! the bits end up set, so an absent key is usually found out by its first or second probe.
 
 use super::scatter::Scatter;
-use super::{Inserts, Keying, Layout, Params, SetsBits, Simd, Table, Target};
+use super::{Inserts, Keying, Layout, Params, SetsBits, Simd, Table, Target, insert_each};
 use crate::hash::HashFunction;
 use crate::kernel::mix::{GOLDEN, reduce};
 use crate::kernel::packed;
@@ -172,6 +172,9 @@ impl Inserts for Classic {
 
     #[inline(always)]
     fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
+        if !rounds::updating_pays(simd, table) {
+            return insert_each(self, simd, table, digests);
+        }
         let scatter = self.of_one_digest();
         rounds::set_bits(table, scatter.k, &scatter.probes(simd, 1, 0), digests);
         digests.len()

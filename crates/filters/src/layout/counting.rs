@@ -4,7 +4,9 @@
 //! is zero. A counter that reaches 15 has lost track of its keys, and stays there.
 
 use super::scatter::Scatter;
-use super::{Inserts, Layout, Merges, NeverFull, Params, Removes, Simd, Table, Target};
+use super::{
+    Inserts, Layout, Merges, NeverFull, Params, Removes, Simd, Table, Target, insert_each,
+};
 use crate::kernel::{nibbles, packed, rounds};
 use crate::{Error, Full, Inserted, Usage};
 
@@ -117,6 +119,9 @@ impl Inserts for Counting {
 
     #[inline(always)]
     fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
+        if !rounds::updating_pays(simd, table) {
+            return insert_each(self, simd, table, digests);
+        }
         let probes = self.0.probes(simd, COUNTER_BITS, 0);
         let half = |bit| bit / u64::from(COUNTER_BITS);
         let update = |byte: &mut u8, half: u8| count_up(byte, half.into());

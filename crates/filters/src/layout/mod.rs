@@ -202,6 +202,11 @@ pub trait Inserts: Layout {
         None
     }
 
+    /// Whether it keeps its promises as one of several that share the keys between them.
+    fn can_be_sharded(&self) -> bool {
+        true
+    }
+
     /// Forgets any state beside the table.
     fn clear(&mut self) {}
 
@@ -254,6 +259,10 @@ pub trait Merges: Inserts {
 
 /// A Bloom layout: an insert only sets bits, so tables merge and threads need no locks.
 pub trait SetsBits: Inserts {
+    /// Whether all of a key's bits are in one cache line. Threads then take one lock for it, and
+    /// need no atomic write.
+    const IN_ONE_LINE: bool = false;
+
     /// Calls `visit` with the index of a 64-bit word and bits in it, for all the bits of `digest`.
     fn masks(&self, digest: Self::Digest, visit: impl FnMut(usize, u64));
 

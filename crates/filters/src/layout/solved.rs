@@ -3,19 +3,15 @@
 use super::{Layout, Simd};
 use crate::Error;
 use crate::config::{Goal, Target};
-use crate::kernel::mix::{GOLDEN, mix, reduce};
+use crate::kernel::mix::{GOLDEN, low_bits, mix, reduce};
 use crate::model::sizing::unreachable_rate;
 use crate::model::with_hash_floor;
 use crate::saved::Params;
-use crate::table::Table;
 
 const MAX_WIDTH: u32 = 32;
 
 /// A layout whose table is the solution of one equation for each key.
 pub trait Solves: Layout<Options = (), Digest = u64> {
-    /// Whether an attempt on repeated digests is worth making, to save sorting them first.
-    const TRIES_UNSORTED: bool;
-
     /// The layout for attempt number `attempt` at `keys` keys. Later attempts have more slots.
     fn attempt(keys: u64, width: u32, attempt: u32) -> Result<Self, Error>;
 
@@ -25,8 +21,10 @@ pub trait Solves: Layout<Options = (), Digest = u64> {
     /// The memory that [`solve`](Self::solve) needs beside the table and the digests.
     fn working_bytes(&self, keys: u64) -> u64;
 
-    /// The table, or `None` if these equations have no solution.
-    fn solve(&self, simd: impl Simd, digests: &[u64]) -> Result<Option<Table>, Error>;
+    /// Fills the zeroed `table`, or returns `false` if these equations have no solution. It may
+    /// then leave the digests in another order. Repeated digests must have none, so that the table is
+    /// sized again for the distinct ones.
+    fn solve(&self, simd: impl Simd, digests: &mut [u64], table: &mut [u8]) -> Result<bool, Error>;
 }
 
 /// What a key's equation must give, and which attempt's equations these are.
@@ -55,9 +53,27 @@ impl Equations {
         product ^ product >> 32
     }
 
+    /// Turns each hash back into its digest.
+    pub fn unhash(self, hashes: &mut [u64]) {
+        // Each of Newton's steps doubles the bits in which this is the salt's inverse.
+        let step = |inverse: u64, _| {
+            inverse.wrapping_mul(2u64.wrapping_sub(self.salt.wrapping_mul(inverse)))
+        };
+        let inverse = (0..5).fold(self.salt, step);
+        for hash in hashes {
+            *hash = (*hash ^ *hash >> 32).wrapping_mul(inverse);
+        }
+    }
+
     #[inline(always)]
     pub fn fingerprint(self, hash: u64) -> u64 {
         hash.wrapping_mul(GOLDEN) >> (64 - self.width)
+    }
+
+    /// Whether the low bits of `sum` are the fingerprint of `hash`.
+    #[inline(always)]
+    pub fn agrees(self, hash: u64, sum: u64) -> bool {
+        self.any & (sum & low_bits(self.width) == self.fingerprint(hash))
     }
 
     pub fn rate(self, keys: u64) -> f64 {

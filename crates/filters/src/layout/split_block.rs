@@ -1,4 +1,5 @@
-//! Parquet's split-block filter: one bit in each of the eight 32-bit words of a 256-bit block.
+//! The split-block filter: one bit in each of a block's eight words. They have 32 bits, as in
+//! Parquet, or 64 in a block that is a whole cache line.
 //!
 //! The digest's high half picks the block. Its low half, times a fixed odd number for each word,
 //! gives that word's bit, so one vector multiply and shift make the whole mask.
@@ -6,14 +7,28 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x32, u32x8};
+use fearless_simd::{i64x8, u8x32, u8x64, u32x8, u32x16, u64x8};
 
 use super::{Goal, Inserts, Layout, Occupancy, Params, SetsBits, Target};
 use super::{binomial_mean, contains_each, sizing, vectors};
 use crate::error::require;
+use crate::kernel::batch::CHUNK;
+use crate::kernel::gather::{pick, pick_mut, place};
 use crate::kernel::pairs;
 use crate::model::either;
+use crate::scratch::Buffer;
+use crate::table::LINE;
 use crate::{Error, Full, Inserted, Usage};
+
+crate::options! {
+    /// The settings of a [`SplitBlockBloom`](crate::SplitBlockBloom).
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub struct SplitBlockOptions {
+        /// 256 (the default), as in Parquet, or 512, which fills more evenly and so needs less memory.
+        pub block_bits: u32 = 256,
+    }
+}
 
 /// From the Parquet specification.
 const SALTS: [u32; 8] = [
@@ -26,17 +41,19 @@ const SALTS: [u32; 8] = [
     0x9efc_4947,
     0x5c6b_fb31,
 ];
-const BLOCK_BYTES: usize = 32;
-type Block = [u8; BLOCK_BYTES];
-const BLOCK_BITS: u64 = 256;
-/// The chance that a key of the same block leaves a given bit clear.
-const MISSES_BIT: f64 = 31.0 / 32.0;
+const HALF_LINE: usize = LINE / 2;
 
 /// What differs between our split-block filter and the one in Parquet's files.
 pub trait Flavour: Copy + Send + Sync + 'static {
     const NAME: &'static str;
     const MAX_BLOCKS: u64;
+    const CAN_BE_WIDE: bool = false;
     type Options: Default;
+
+    /// A block's bits.
+    fn block_bits(_: &Self::Options) -> u32 {
+        256
+    }
 
     /// The size, if the options fix it otherwise than by the formula.
     fn blocks(_: Target, _: &Self::Options) -> Option<u64> {
@@ -51,98 +68,94 @@ impl Flavour for Own {
     const NAME: &'static str = "split-block";
     /// The limit of the specification.
     const MAX_BLOCKS: u64 = (1 << 31) - 1;
-    type Options = ();
+    const CAN_BE_WIDE: bool = true;
+    type Options = SplitBlockOptions;
+
+    fn block_bits(options: &SplitBlockOptions) -> u32 {
+        options.block_bits
+    }
 }
 
 /// The layout of a [`SplitBlockBloom`](crate::SplitBlockBloom).
 #[derive(Clone, Copy, Debug)]
 pub struct SplitBlock<F = Own> {
     blocks: u64,
+    /// Whether a block is a whole line.
+    is_wide: bool,
     flavour: PhantomData<F>,
 }
 
 impl<F: Flavour> SplitBlock<F> {
-    fn of(blocks: u64) -> Self {
+    fn of(blocks: u64, is_wide: bool) -> Self {
         Self {
             blocks,
+            is_wide,
             flavour: PhantomData,
         }
     }
 
-    pub(crate) fn checked(blocks: u64) -> Result<Self, Error> {
-        let most = format!(
-            "at most {} for {}",
-            F::MAX_BLOCKS * BLOCK_BYTES as u64,
-            F::NAME
-        );
+    pub(crate) fn checked(blocks: u64, is_wide: bool) -> Result<Self, Error> {
+        let bytes = Self::of(1, is_wide).block_bytes() as u64;
+        let most = format!("at most {} for {}", F::MAX_BLOCKS * bytes, F::NAME);
         require(
             blocks <= F::MAX_BLOCKS,
             "the size in bytes",
-            blocks * BLOCK_BYTES as u64,
+            blocks * bytes,
             &most,
         )?;
-        Ok(Self::of(blocks))
+        Ok(Self::of(blocks, is_wide))
     }
 
     #[inline(always)]
-    fn block(self, digest: u64) -> usize {
-        (((digest >> 32) * self.blocks) >> 32) as usize
+    fn is_wide(&self) -> bool {
+        F::CAN_BE_WIDE && self.is_wide
+    }
+
+    /// As a block has eight words, this is also the bits of a word.
+    #[inline(always)]
+    fn block_bytes(&self) -> usize {
+        HALF_LINE << usize::from(self.is_wide())
+    }
+
+    /// The chance that a key of the same block leaves a given bit clear.
+    fn misses_bit(&self) -> f64 {
+        1.0 - 1.0 / self.block_bytes() as f64
     }
 
     #[inline(always)]
-    fn block_of(self, table: &[u8], digest: u64) -> &Block {
-        &table.as_chunks().0[self.block(digest)]
+    fn blocks<'a, const BYTES: usize>(&self, table: &'a [u8]) -> &'a [[u8; BYTES]] {
+        &table.as_chunks().0[..self.blocks as usize]
     }
 }
 
+/// A key's bit in each word of a 256-bit block.
 #[inline(always)]
-fn holds(simd: impl Simd, block: &Block, digest: u64) -> bool {
-    match vectors(simd) {
-        Some(simd) => (mask(simd, digest) & !load(simd, block))
-            .simd_eq(0)
-            .all_true(),
-        None => {
-            let words = block
-                .as_chunks()
-                .0
-                .iter()
-                .map(|word| u32::from_le_bytes(*word));
-            words.zip(SALTS).fold(0, |missing, (word, salt)| {
-                missing | bit(digest, salt) & !word
-            }) == 0
-        }
-    }
-}
-
-#[inline(always)]
-fn set(simd: impl Simd, block: &mut Block, digest: u64) -> Inserted {
-    let present = holds(simd, block, digest);
-    match vectors(simd) {
-        Some(simd) => (load(simd, block) | mask(simd, digest))
-            .to_bytes()
-            .store_array(block),
-        None => {
-            for (word, salt) in block.as_chunks_mut().0.iter_mut().zip(SALTS) {
-                *word = (u32::from_le_bytes(*word) | bit(digest, salt)).to_le_bytes();
-            }
-        }
-    }
-    Inserted::after(present)
-}
-
-#[inline(always)]
-fn bit(digest: u64, salt: u32) -> u32 {
-    1 << ((digest as u32).wrapping_mul(salt) >> 27)
-}
-
-#[inline(always)]
-fn mask<S: Simd>(simd: S, digest: u64) -> u32x8<S> {
+fn narrow_mask<S: Simd>(simd: S, digest: u64) -> u32x8<S> {
     u32x8::splat(simd, 1) << ((u32x8::load_array(simd, SALTS) * digest as u32) >> 27)
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, bytes: &Block) -> u32x8<S> {
-    u8x32::load_array_ref(simd, bytes).bitcast()
+fn narrow_words<S: Simd>(simd: S, block: &[u8; HALF_LINE]) -> u32x8<S> {
+    u8x32::load_array_ref(simd, block).bitcast()
+}
+
+/// How far below the top of each word of a line a key's bit is.
+#[inline(always)]
+fn wide_depths<S: Simd>(simd: S, digest: u64) -> u64x8<S> {
+    let in_high_halves = u64x8::load_array(simd, SALTS.map(|salt| u64::from(salt) << 32));
+    (in_high_halves.bitcast::<u32x16<S>>() * digest as u32).bitcast::<u64x8<S>>() >> 58
+}
+
+#[inline(always)]
+fn wide_words<S: Simd>(simd: S, line: &[u8; LINE]) -> u64x8<S> {
+    u8x64::load_array_ref(simd, line).bitcast()
+}
+
+/// A bit for each word of `line` that has the key's bit.
+#[inline(always)]
+fn wide_hits<S: Simd>(simd: S, line: &[u8; LINE], digest: u64) -> u8 {
+    let at_top = wide_words(simd, line) << wide_depths(simd, digest);
+    at_top.bitcast::<i64x8<S>>().simd_lt(0).to_bitmask() as u8
 }
 
 impl<F: Flavour> Layout for SplitBlock<F> {
@@ -152,23 +165,31 @@ impl<F: Flavour> Layout for SplitBlock<F> {
     type Digest = u64;
 
     fn sized(target: Target, options: &F::Options) -> Result<Self, Error> {
-        let (keys, most) = (target.keys, Own::MAX_BLOCKS);
-        let rate = |blocks| Self::of(blocks).rate(keys);
-        Self::checked(match (F::blocks(target, options), target.goal) {
+        let block_bits = F::block_bits(options);
+        require(
+            [256, 512].contains(&block_bits),
+            "block_bits",
+            block_bits,
+            "256 or 512",
+        )?;
+        let (keys, most, is_wide) = (target.keys, Own::MAX_BLOCKS, block_bits == 512);
+        let rate = |blocks| Self::of(blocks, is_wide).rate(keys);
+        let blocks = match (F::blocks(target, options), target.goal) {
             (Some(blocks), _) => blocks,
-            (None, Goal::Bits(bits)) => (bits / BLOCK_BITS).max(1),
+            (None, Goal::Bits(bits)) => (bits / u64::from(block_bits)).max(1),
             (None, Goal::Rate(limit)) => {
                 // This ignores uneven loads and so falls short, but is a close first guess.
                 let bits_per_key = -8.0 / (-limit.powf(0.125)).ln_1p();
-                let guess = (keys as f64 * bits_per_key) as u64 / BLOCK_BITS;
+                let guess = (keys as f64 * bits_per_key) as u64 / u64::from(block_bits);
                 sizing::smallest(guess, most, limit, rate)
                     .ok_or_else(|| sizing::unreachable_rate(limit, keys, rate(most)))?
             }
-        })
+        };
+        Self::checked(blocks, is_wide)
     }
 
     fn bits(&self) -> u64 {
-        self.blocks * BLOCK_BITS
+        self.blocks * 8 * self.block_bytes() as u64
     }
 
     fn k(&self) -> Option<u32> {
@@ -181,55 +202,79 @@ impl<F: Flavour> Layout for SplitBlock<F> {
             return 1.0;
         }
         let crowding = binomial_mean(keys as f64, 1.0 / self.blocks as f64, 1, |load| {
-            (1.0 - MISSES_BIT.powi(load as i32)).powi(8)
+            (1.0 - self.misses_bit().powi(load as i32)).powi(8)
         });
         // All eight bits come from 32 bits of the digest, which a key of the block may share.
         either(crowding, load / 2f64.powi(32))
     }
 
     fn usage(&self, table: &[u8], inserts: u64, capacity: u64) -> Usage {
-        let (mut filled, mut rate) = (0, 0.0);
+        let (mut filled, mut rate, word_bits) = (0, 0.0, self.block_bytes() as f64);
         for block in table
-            .as_chunks::<BLOCK_BYTES>()
-            .0
-            .iter()
+            .chunks_exact(self.block_bytes())
             .take(self.blocks as usize)
         {
-            let set = block
+            let halves = block
                 .as_chunks()
                 .0
                 .iter()
-                .map(|word| u64::from(u32::from_le_bytes(*word).count_ones()));
-            filled += set.clone().sum::<u64>();
-            rate += set.product::<u64>() as f64 / 32f64.powi(8);
+                .map(|half| u64::from(u32::from_le_bytes(*half).count_ones()));
+            let mut set = [0; 8];
+            for (half, bits) in halves.enumerate() {
+                set[half >> usize::from(self.is_wide())] += bits;
+            }
+            filled += set.iter().sum::<u64>();
+            rate += set.iter().product::<u64>() as f64 / word_bits.powi(8);
         }
-        // Of a bit's 255 neighbours, 31 share its word, and a key cannot hit both of those.
-        let misses_both = (31.0 * 30.0 / 32.0 + 224.0 * MISSES_BIT * MISSES_BIT) / 255.0;
+        // A key cannot hit both a bit and a neighbour in the same word.
+        let in_its_word = (word_bits - 1.0) * (word_bits - 2.0) / word_bits;
+        let in_others = 7.0 * word_bits * self.misses_bit().powi(2);
         let occupancy = Occupancy {
             cells: self.bits(),
-            block_cells: BLOCK_BITS,
-            hits_one: 1.0 - MISSES_BIT,
-            hits_either: 1.0 - misses_both,
+            block_cells: 8 * self.block_bytes() as u64,
+            hits_one: 1.0 - self.misses_bit(),
+            hits_either: 1.0 - (in_its_word + in_others) / (8.0 * word_bits - 1.0),
         };
         occupancy.usage(filled, rate / self.blocks as f64, inserts, capacity)
     }
 
+    fn format_version(&self) -> u32 {
+        1 + u32::from(self.is_wide())
+    }
+
     fn params(&self) -> Vec<u64> {
-        vec![self.blocks]
+        [self.blocks]
+            .into_iter()
+            .chain(self.is_wide().then_some(512))
+            .collect()
     }
 
     fn from_params(params: &mut Params<'_>) -> Result<Self, Error> {
-        params.take("block count", 1..=F::MAX_BLOCKS).map(Self::of)
+        let blocks = params.take("block count", 1..=F::MAX_BLOCKS)?;
+        let is_wide = F::CAN_BE_WIDE && !params.is_empty();
+        if is_wide {
+            params.take("block size", 512..=512)?;
+        }
+        Ok(Self::of(blocks, is_wide))
     }
 
     #[inline(always)]
     fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
-        visit((self.block(digest) * BLOCK_BYTES) as u64);
+        visit((place(self.blocks as usize, digest) * self.block_bytes()) as u64);
     }
 
     #[inline(always)]
     fn contains(&self, simd: impl Simd, table: &[u8], digest: u64) -> bool {
-        holds(simd, self.block_of(table, digest), digest)
+        match (vectors(simd), self.is_wide()) {
+            (None, _) => self.has_masks(table, digest),
+            (Some(simd), true) => {
+                wide_hits(simd, pick(self.blocks(table), digest), digest) == u8::MAX
+            }
+            (Some(simd), false) => {
+                let words = narrow_words(simd, pick(self.blocks(table), digest));
+                (narrow_mask(simd, digest) & !words).simd_eq(0).all_true()
+            }
+        }
     }
 
     #[inline(always)]
@@ -237,14 +282,29 @@ impl<F: Flavour> Layout for SplitBlock<F> {
         if vectors(simd).is_none() {
             return contains_each(self, simd, table, digests, answers);
         }
-        let (layout, salts) = (*self, pairs::both(u32x8::load_array(simd, SALTS)));
+        if self.is_wide() {
+            let (lines, mut room) = (self.blocks(table), Buffer::<u8, CHUNK>::new());
+            let hits = room.scratch().map(
+                digests,
+                #[inline(always)]
+                |&digest| wide_hits(simd, pick(lines, digest), digest),
+            );
+            for (answer, &hits) in answers.iter_mut().zip(&*hits) {
+                *answer = hits == u8::MAX;
+            }
+            return;
+        }
+        let (blocks, salts) = (
+            self.blocks(table),
+            pairs::both(u32x8::load_array(simd, SALTS)),
+        );
         pairs::answer(
             digests,
             answers,
             #[inline(always)]
             |pair @ &[a, b]| {
-                let words = load(simd, layout.block_of(table, a))
-                    .combine(load(simd, layout.block_of(table, b)));
+                let words = narrow_words(simd, pick(blocks, a))
+                    .combine(narrow_words(simd, pick(blocks, b)));
                 let bits = (salts * pairs::splat(simd, pair)) >> 27;
                 ((words >> bits) & 1).simd_eq(0)
             },
@@ -255,20 +315,43 @@ impl<F: Flavour> Layout for SplitBlock<F> {
 impl<F: Flavour> Inserts for SplitBlock<F> {
     #[inline(always)]
     fn insert(&mut self, simd: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        Ok(set(
-            simd,
-            &mut table.as_chunks_mut().0[self.block(digest)],
-            digest,
-        ))
+        let blocks = self.blocks as usize;
+        Ok(match (vectors(simd), self.is_wide()) {
+            (None, _) => self.set_masks(table, digest),
+            (Some(simd), true) => {
+                let line = pick_mut(&mut table.as_chunks_mut().0[..blocks], digest);
+                let (words, mask) = (
+                    wide_words(simd, line),
+                    u64x8::splat(simd, 1 << 63) >> wide_depths(simd, digest),
+                );
+                (words | mask).to_bytes().store_array(line);
+                Inserted::after((mask & !words).simd_eq(0).all_true())
+            }
+            (Some(simd), false) => {
+                let block = pick_mut(&mut table.as_chunks_mut().0[..blocks], digest);
+                let (words, mask) = (narrow_words(simd, block), narrow_mask(simd, digest));
+                (words | mask).to_bytes().store_array(block);
+                Inserted::after((mask & !words).simd_eq(0).all_true())
+            }
+        })
     }
 }
 
 impl<F: Flavour> SetsBits for SplitBlock<F> {
+    const IN_ONE_LINE: bool = true;
+
     #[inline(always)]
     fn masks(&self, digest: u64, mut visit: impl FnMut(usize, u64)) {
-        for (word, &[low, high]) in SALTS.as_chunks().0.iter().enumerate() {
-            let mask = u64::from(bit(digest, low)) | u64::from(bit(digest, high)) << 32;
-            visit(self.block(digest) * (BLOCK_BYTES / 8) + word, mask);
+        let first = place(self.blocks as usize, digest) * (self.block_bytes() / 8);
+        let products = SALTS.map(|salt| (digest as u32).wrapping_mul(salt));
+        if self.is_wide() {
+            for (word, product) in (first..).zip(products) {
+                visit(word, 1 << 63 >> (product >> 26));
+            }
+        } else {
+            for (word, [low, high]) in (first..).zip(products.as_chunks().0) {
+                visit(word, 1 << (low >> 27) | 1 << 32 << (high >> 27));
+            }
         }
     }
 }

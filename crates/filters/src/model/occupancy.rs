@@ -66,3 +66,16 @@ impl Occupancy {
         (relative.max(0.0) / cells).sqrt() / -alone
     }
 }
+
+/// The usage of equal tables that each hold some of the keys, and are all asked.
+pub fn combined(parts: &[Usage]) -> Usage {
+    parts
+        .iter()
+        .fold(Usage::counted(0.0, 0, 0.0, 0), |whole, part| Usage {
+            fill_ratio: whole.fill_ratio + part.fill_ratio / parts.len() as f64,
+            estimated_keys: whole.estimated_keys + part.estimated_keys,
+            standard_error: whole.standard_error.hypot(part.standard_error),
+            current_fpr: super::either(whole.current_fpr, part.current_fpr),
+            over_capacity: whole.over_capacity || part.over_capacity,
+        })
+}

@@ -91,6 +91,17 @@ impl RawHeader {
     }
 }
 
+/// Takes off the front of `bytes` as many as the header there says, or all if it says nothing sound.
+pub fn split_off_file<'a>(bytes: &mut &'a [u8]) -> &'a [u8] {
+    let header = bytes
+        .get(..size_of::<RawHeader>())
+        .map(bytemuck::from_bytes::<RawHeader>);
+    let length = header.and_then(|raw| usize::try_from(u64::from_le_bytes(raw.file_bytes)).ok());
+    length
+        .and_then(|length| bytes.split_off(..length))
+        .unwrap_or_else(|| std::mem::take(bytes))
+}
+
 fn read_name(name: &Name) -> Result<&str, Error> {
     str::from_utf8(name)
         .ok()

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::ops::RangeInclusive;
 
-pub use self::format::{FORMAT_VERSION, Header};
+pub use self::format::{FORMAT_VERSION, Header, split_off_file};
 pub use self::view::View;
 use crate::hash::{HashFunction, Xxh3};
 use crate::keying::Keying;
@@ -138,6 +138,11 @@ impl<'a, H> Loaded<'a, H> {
 pub struct Params<'a>(&'a [[u8; 8]]);
 
 impl Params<'_> {
+    /// Whether all have been read.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The next parameter, which must be in `range`.
     pub fn take<T: TryFrom<u64> + PartialOrd>(
         &mut self,
@@ -157,7 +162,7 @@ impl Params<'_> {
 fn load<F: Persist>(bytes: &[u8], hash: F::Hash, adopt: Adopt) -> Result<F, Error> {
     let mut loaded = format::read(bytes, F::VARIANT, hash, adopt)?;
     let filter = F::from_loaded(&mut loaded)?;
-    if !loaded.params.0.is_empty() || !loaded.tables.is_empty() {
+    if !loaded.params.is_empty() || !loaded.tables.is_empty() {
         return Err(Error::Corrupt(
             "the file holds more than the filter that it describes".into(),
         ));

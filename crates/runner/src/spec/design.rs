@@ -1,4 +1,4 @@
-//! The axes that say which filter a cell has: variant, options, hash, size, k and SIMD level.
+//! The axes that say which filter a cell has: variant, options, hash, size, k, SIMD level and pages.
 
 use anyhow::{Result, bail, ensure};
 use bloomlab::hash::HashFunction;
@@ -12,6 +12,7 @@ use bloomlab_keys::quantity::{Count, Rate, Ratio};
 use bloomlab_results::column::{Column, OPTIONS, SIMD, Scale, Unit, VARIANT};
 use bloomlab_results::figures::Figures;
 
+const HUGE_PAGES: &str = "huge_pages";
 const DEFAULT_RATE: Rate = Rate(0.01);
 
 /// A filter in all but its capacity and seed.
@@ -48,7 +49,8 @@ struct SweptOption<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Reads `variant`, `options`, `hash`, `k`, `simd`, and one of `fpr`, `bits_per_key` and `m`.
+    /// Reads `variant`, `options`, `hash`, `k`, `simd`, `huge_pages`, and one of
+    /// `fpr`, `bits_per_key` and `m`.
     pub fn designs(&mut self) -> Result<Axis<Design<'a>>> {
         self.designs_where(|_| true)
     }
@@ -72,7 +74,12 @@ impl<'a> Reader<'a> {
         let simd_levels = self.named("simd", &available, simd_level)?;
         let simd_levels = simd_levels.unwrap_or_else(|| vec![SimdLevel::best()]);
 
+        let huge_pages = self.list(HUGE_PAGES, |huge: bool| Ok(huge))?;
+
         let mut columns = columns(sizes[0], ks.is_some());
+        if huge_pages.is_some() {
+            columns.push(Column::axis(HUGE_PAGES, "Huge pages", Scale::Category));
+        }
         let option_columns = option_columns(&options);
         let mut levels = Vec::new();
         for variant in variants {
@@ -93,10 +100,16 @@ impl<'a> Reader<'a> {
                 vary(&mut requests, ks, |request, k| request.k = Some(k))?;
             }
             vary(&mut requests, &simd_levels, |it, level| it.simd = level)?;
+            if let Some(huge_pages) = &huge_pages {
+                vary(&mut requests, huge_pages, |it, huge| it.huge_pages = huge)?;
+            }
             check_cells([levels.len() + requests.len()])?;
-            levels.extend(requests.into_iter().map(|request| Level {
-                shown: shown(variant, &request, &option_columns),
-                value: Design { variant, request },
+            levels.extend(requests.into_iter().map(|request| {
+                Level {
+                    shown: shown(variant, &request, &option_columns)
+                        .with(HUGE_PAGES, huge_pages.as_ref().map(|_| request.huge_pages)),
+                    value: Design { variant, request },
+                }
             }));
         }
         columns.extend(option_columns);

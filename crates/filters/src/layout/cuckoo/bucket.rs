@@ -54,7 +54,7 @@ macro_rules! words {
         }
     )*};
 }
-words!(u64, u128);
+words!(u32, u64, u128);
 
 /// A bucket as it was read. Writing one makes any earlier copy of it stale.
 #[derive(Clone, Copy)]
@@ -78,6 +78,7 @@ impl<W: Word> Bucket<W> {
 
     #[inline(always)]
     pub fn read(layout: Cuckoo, table: &[u8], index: u32) -> Self {
+        let layout = layout.for_word::<W>();
         let (first_bit, width) = (layout.first_bit(index), layout.width);
         let window = W::read(&table[Self::window(first_bit)]);
         let slots = window >> (first_bit % 8) as u32 & low(SLOTS * width);

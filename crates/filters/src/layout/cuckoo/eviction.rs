@@ -37,6 +37,7 @@ fn search_far<W: Word>(layout: Cuckoo, table: &mut [u8], home: Home) -> bool {
 #[inline(always)]
 fn search<W: Word, const LIMIT: usize>(layout: Cuckoo, table: &mut [u8], home: Home) -> bool {
     const ROOTS: usize = 2;
+    let layout = layout.for_word::<W>();
     let read = |table: &[u8], index| Bucket::<W>::read(layout, table, index);
     let mut full = ArrayVec::<u32, LIMIT>::new();
     full.push(home.first);

@@ -58,7 +58,10 @@ struct Home {
 /// Runs `$body` with `$word` the narrowest integer that holds a bucket.
 macro_rules! with_word {
     ($layout:expr, $word:ident => $body:expr) => {
-        if $layout.width <= NARROW_BITS {
+        if $layout.width == 8 {
+            type $word = u32;
+            $body
+        } else if $layout.width <= NARROW_BITS {
             type $word = u64;
             $body
         } else {
@@ -87,6 +90,20 @@ impl Cuckoo {
         Self {
             fingerprint_mask,
             ..Self::new(buckets, fingerprint_bits + stamp_bits)
+        }
+    }
+
+    /// The same layout. If `W` is a bucket of four whole bytes, the compiler then knows its width.
+    #[inline(always)]
+    fn for_word<W: bucket::Word>(self) -> Self {
+        match W::BITS {
+            32 => Self {
+                width: 8,
+                slot_ones: 0x0101_0101,
+                fingerprint_mask: 0xff,
+                ..self
+            },
+            _ => self,
         }
     }
 
@@ -165,8 +182,21 @@ impl Cuckoo {
 
     #[inline(always)]
     fn prefetch_buckets(self, table: &[u8], first: u32, second: u32) {
-        packed::prefetch(table, self.first_bit(first) / 8);
-        packed::prefetch(table, self.first_bit(second) / 8);
+        self.lines_of([first, second], |offset| packed::prefetch(table, offset));
+    }
+
+    /// A bucket that is not four whole bytes may reach into the next line.
+    #[inline(always)]
+    fn lines_of(self, buckets: [u32; 2], mut visit: impl FnMut(u64)) {
+        for start in buckets.map(
+            #[inline(always)]
+            |bucket| self.first_bit(bucket) / 8,
+        ) {
+            visit(start);
+            if self.width != 8 {
+                visit(start + if self.width <= NARROW_BITS { 7 } else { 15 });
+            }
+        }
     }
 }
 
@@ -213,14 +243,27 @@ impl Layout for Cuckoo {
     }
 
     #[inline(always)]
-    fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
+    fn lines(&self, digest: u64, visit: impl FnMut(u64)) {
         let home = self.home(digest);
-        visit(self.first_bit(home.first) / 8);
-        visit(self.first_bit(home.second) / 8);
+        self.lines_of([home.first, home.second], visit);
     }
 
     #[inline(always)]
     fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
+        if self.width == 8 {
+            let home = self.for_word::<u32>().home(digest);
+            let bucket =
+                |index: u32| u64::from(u32::from_le_bytes(table.as_chunks().0[index as usize]));
+            let both = Self {
+                width: 8,
+                slot_ones: u64::MAX / 0xff,
+                ..*self
+            };
+            return both.matches(
+                bucket(home.first) << 32 | bucket(home.second),
+                home.fingerprint,
+            ) != 0;
+        }
         self.holds(table, self.home(digest), !0)
     }
 
@@ -235,17 +278,16 @@ impl Layout for Cuckoo {
 
 impl Inserts for Cuckoo {
     #[inline(always)]
-    fn insert(&mut self, _: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
-        let home = self.home(digest);
-        let before = Inserted::after(self.holds(table, home, !0));
-        let placed = with_word!(self, Word => self.place::<Word>(table, home));
+    fn insert(&mut self, simd: impl Simd, table: &mut [u8], digest: u64) -> Result<Inserted, Full> {
+        let before = Inserted::after(self.contains(simd, table, digest));
+        let placed = with_word!(self, Word => self.place::<Word>(table, self.for_word::<Word>().home(digest)));
         placed.then_some(before).ok_or(Full { accepted: 0 })
     }
 
     #[inline(always)]
     fn insert_chunk(&mut self, _: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
         let layout = *self;
-        with_word!(layout, Word => layout.update_chunk::<true>(table, digests, #[inline(always)] |table, home| layout.place::<Word>(table, home)))
+        with_word!(layout, Word => layout.for_word::<Word>().update_chunk::<Word, true>(table, digests, #[inline(always)] |table, home| layout.place::<Word>(table, home)))
     }
 }
 
@@ -258,7 +300,7 @@ impl Removes for Cuckoo {
     #[inline(always)]
     fn remove_chunk(&self, _: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
         let layout = *self;
-        with_word!(layout, Word => layout.update_chunk::<false>(table, digests, #[inline(always)] |table, home| layout.unplace::<Word>(table, home)))
+        with_word!(layout, Word => layout.for_word::<Word>().update_chunk::<Word, false>(table, digests, #[inline(always)] |table, home| layout.unplace::<Word>(table, home)))
     }
 }
 

@@ -7,10 +7,10 @@
 mod peel;
 
 use super::solved::{self, Equations, Solves};
-use super::{Layout, Params, Simd, Table, Target, contains_each, vectors};
+use super::{Layout, Params, Simd, Target, contains_each, vectors};
 use crate::error::require;
 use crate::kernel::batch::CHUNK;
-use crate::kernel::mix::{low_bits, reduce, reduce_in_lanes};
+use crate::kernel::mix::{reduce, reduce_in_lanes};
 use crate::kernel::{gather, packed};
 use crate::scratch::Buffer;
 use crate::{Error, Usage};
@@ -77,20 +77,21 @@ impl Fuse {
     /// The XOR of three slots, in the low bits.
     #[inline(always)]
     fn sum(self, table: &[u8], [a, b, c]: [u32; 3]) -> u64 {
+        if self.equations.width == 8 {
+            return (table[a as usize] ^ table[b as usize] ^ table[c as usize]).into();
+        }
         let slot = |slot| packed::bits_at(table, self.first_bit(slot));
         slot(a) ^ slot(b) ^ slot(c)
     }
 
-    /// [`sum`](Self::sum) for the common width of one byte.
+    /// `body` of this layout, compiled apart for the common width of one byte.
     #[inline(always)]
-    fn byte_sum(table: &[u8], [a, b, c]: [u32; 3]) -> u64 {
-        (table[a as usize] ^ table[b as usize] ^ table[c as usize]).into()
-    }
-
-    #[inline(always)]
-    fn agrees(self, hash: u64, sum: u64) -> bool {
-        self.equations.any
-            & (sum & low_bits(self.equations.width) == self.equations.fingerprint(hash))
+    fn by_width<R>(mut self, body: impl FnOnce(Self) -> R + Copy) -> R {
+        if self.equations.width != 8 {
+            return body(self);
+        }
+        self.equations.width = 8;
+        body(self)
     }
 
     /// In stages, so that all but the loads are vector work.
@@ -112,7 +113,7 @@ impl Fuse {
             let mut room = Buffer::<u8, CHUNK>::new();
             let sums = gather::xor_of_bytes(table, [a, b, c], room.scratch());
             for ((answer, &hash), &sum) in answers.iter_mut().zip(hashes).zip(sums) {
-                *answer = self.agrees(hash, sum.into());
+                *answer = self.equations.agrees(hash, sum.into());
             }
             return;
         }
@@ -120,13 +121,13 @@ impl Fuse {
         let sums = sums.scratch().generate(hashes.len(), |_| 0);
         for slots in [a, b, c] {
             let bits = &*bits.scratch().map(slots, |&slot| self.first_bit(slot));
-            let words = gather::words(table, bits, words.scratch());
+            let words = gather::words::<8>(table, bits, words.scratch());
             for (sum, (word, bit)) in sums.iter_mut().zip(words.iter().zip(bits)) {
                 *sum ^= word >> (bit % 8);
             }
         }
         for ((answer, &hash), &sum) in answers.iter_mut().zip(hashes).zip(&*sums) {
-            *answer = self.agrees(hash, sum);
+            *answer = self.equations.agrees(hash, sum);
         }
     }
 }
@@ -188,11 +189,14 @@ impl Layout for Fuse {
     #[inline(always)]
     fn contains(&self, _: impl Simd, table: &[u8], digest: u64) -> bool {
         let hash = self.equations.rehash(digest);
-        let sum = match self.equations.width {
-            8 => Self::byte_sum(table, self.slots_of(hash)),
-            _ => self.sum(table, self.slots_of(hash)),
-        };
-        self.agrees(hash, sum)
+        self.by_width(
+            #[inline(always)]
+            |layout| {
+                layout
+                    .equations
+                    .agrees(hash, layout.sum(table, layout.slots_of(hash)))
+            },
+        )
     }
 
     #[inline(always)]
@@ -205,8 +209,6 @@ impl Layout for Fuse {
 }
 
 impl Solves for Fuse {
-    const TRIES_UNSORTED: bool = true;
-
     /// The constants are the paper's fit for three slots a key.
     fn attempt(keys: u64, width: u32, attempt: u32) -> Result<Self, Error> {
         let log = (keys.max(2) as f64).ln();
@@ -226,7 +228,7 @@ impl Solves for Fuse {
     }
 
     #[inline(always)]
-    fn solve(&self, _: impl Simd, digests: &[u64]) -> Result<Option<Table>, Error> {
-        peel::solve(*self, digests)
+    fn solve(&self, _: impl Simd, digests: &mut [u64], table: &mut [u8]) -> Result<bool, Error> {
+        peel::solve(*self, digests, table)
     }
 }

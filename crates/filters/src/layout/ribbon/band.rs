@@ -5,19 +5,18 @@ use bytemuck::cast_slice_mut;
 use super::{BLOCK, LANES, Ribbon};
 use crate::Error;
 use crate::kernel::packed;
-use crate::layout::Layout;
 use crate::layout::solved::group;
 use crate::table::Table;
 
-/// A group's rows fit in L2, and within it keys come at random, which keeps eliminations short.
-const SLOTS_A_GROUP: u64 = 1 << 15;
+/// A group's rows fit in L1, and within it keys come at random, which keeps eliminations short.
+const SLOTS_A_GROUP: u64 = 1 << 10;
 
 pub fn working_bytes(layout: Ribbon, keys: u64) -> u64 {
     keys * 8 + layout.slots() * (16 + 4)
 }
 
 #[inline(always)]
-pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
+pub fn solve(layout: Ribbon, digests: &[u64], table: &mut [u8]) -> Result<bool, Error> {
     let slots = layout.slots();
     let mut hashes = Table::working(8 * digests.len() as u64)?;
     let mut rows = Table::working(16 * slots)?;
@@ -41,7 +40,7 @@ pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
             row ^= rows[slot];
             sum ^= sums[slot];
             if row == 0 {
-                return Ok(None);
+                return Ok(false);
             }
             // The low word is nearly never zero, and a shift under 64 is much cheaper.
             let skipped = match row as u64 {
@@ -54,7 +53,6 @@ pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
         (rows[slot], sums[slot]) = (row, sum);
     }
 
-    let mut table = Table::zeroed(layout.table_bytes())?;
     let width = layout.equations.width as usize;
     for first_bit in (0..width).step_by(LANES) {
         // For eight fingerprint bits at once, the values of the 128 slots last solved.
@@ -74,12 +72,12 @@ pub fn solve(layout: Ribbon, digests: &[u64]) -> Result<Option<Table>, Error> {
                 }
             }
             for (bit, word) in (first_bit..width).zip(near) {
-                packed::set_word_at(&mut table, block * layout.block_bytes() + 8 * bit, word);
+                packed::set_word_at(table, block * layout.block_bytes() + 8 * bit, word);
             }
         }
     }
     // The hash 0 has the fingerprint 0 and reads the first slot alone. If no key starts there it
     // would always be found, and no other key reads that slot.
     table[0] |= u8::from(rows[0] == 0);
-    Ok(Some(table))
+    Ok(true)
 }

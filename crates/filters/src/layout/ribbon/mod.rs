@@ -10,15 +10,20 @@ use fearless_simd::prelude::*;
 use fearless_simd::{u8x64, u64x8};
 
 use super::solved::{self, Equations, Solves};
-use super::{Layout, Params, Table, Target, vectors};
-use crate::kernel::mix::{low_bits, reduce};
+use super::{Layout, Params, Target, contains_each, vectors};
+use crate::kernel::batch::CHUNK;
+use crate::kernel::mix::{high_product_in_lanes, reduce, reduce_in_lanes};
 use crate::kernel::packed;
+use crate::scratch::Buffer;
 use crate::table::LINE;
 use crate::{Error, MAX_BITS, Usage};
 
 const RIBBON: u64 = 128;
 const BLOCK: u64 = 64;
 const LANES: usize = 8;
+/// The multipliers of a key's low and high coefficients. A plain product's low bits would depend on
+/// few bits of the hash, so the high half of each is XORed in.
+const FOLDED: [u64; 2] = [0x94d0_49bb_1331_11eb, 0xbf58_476d_1ce4_e5b9];
 
 /// The layout of a [`Ribbon`](crate::Ribbon) filter.
 #[derive(Clone, Copy, Debug)]
@@ -46,13 +51,48 @@ impl Ribbon {
     /// Which of the 128 slots from the start are summed. The first always is.
     #[inline(always)]
     fn coefficients(hash: u64) -> u128 {
-        // A plain product's low bits would depend on few bits of the hash, so each is folded.
-        let fold = |multiplier: u64| {
-            let product = u128::from(hash) * u128::from(multiplier);
-            u128::from((product ^ product >> 64) as u64)
-        };
-        fold(0xbf58_476d_1ce4_e5b9) << 64 | fold(0x94d0_49bb_1331_11eb) | 1
+        let [low, high] = FOLDED.map(|multiplier| {
+            let (low, high) = hash.carrying_mul(multiplier, 0);
+            u128::from(low ^ high)
+        });
+        high << 64 | low | 1
     }
+
+    /// The XOR of the slots that `masks` pick from the three blocks at `start`, in at least `bits` bits.
+    #[inline(always)]
+    fn sum(self, simd: impl Simd, table: &[u8], start: u64, masks: [u64; 3], bits: usize) -> u64 {
+        let stride = self.block_bytes();
+        let (blocks, mut sum) = (&table[(start / BLOCK) as usize * stride..], 0);
+        if vectors(simd).is_none() {
+            for bit in 0..bits {
+                let word =
+                    |block: usize| packed::word_at(blocks, block * stride + 8 * bit) & masks[block];
+                sum |= u64::from((word(0) ^ word(1) ^ word(2)).count_ones() & 1) << bit;
+            }
+            return sum;
+        }
+        for bit in (0..bits).step_by(LANES) {
+            let (blocks, mut picked) = (
+                &blocks[8 * bit..][..2 * stride + LINE],
+                u64x8::splat(simd, 0),
+            );
+            for (block, mask) in masks.into_iter().enumerate() {
+                picked ^= u8x64::from_slice(simd, &blocks[block * stride..][..LINE])
+                    .bitcast::<u64x8<_>>()
+                    & mask;
+            }
+            sum |= (picked.count_ones() & 1).simd_ne(0).to_bitmask() << bit;
+        }
+        sum
+    }
+}
+
+/// A key's coefficients, moved to where its start is in the first of three blocks.
+#[inline(always)]
+fn masks(start: u64, low: u64, high: u64) -> [u64; 3] {
+    let shift = start % BLOCK;
+    let carried = |word: u64| word >> 1 >> (63 - shift);
+    [low << shift, high << shift | carried(low), carried(high)]
 }
 
 impl Layout for Ribbon {
@@ -102,49 +142,75 @@ impl Layout for Ribbon {
     fn lines(&self, digest: u64, mut visit: impl FnMut(u64)) {
         let stride = self.block_bytes() as u64;
         let first = self.start(self.equations.rehash(digest)) / BLOCK * stride;
-        let span = 2 * stride + stride.next_multiple_of(LINE as u64);
-        for offset in (0..span).step_by(LINE).chain([span - 1]) {
-            visit(first + offset);
+        let last = first + 3 * stride - 1;
+        // Up to eight bits a slot, three blocks lie within four lines.
+        for line in 0..(3 * stride).div_ceil(LINE as u64).max(3) {
+            visit(last.min(first + line * LINE as u64));
         }
+        visit(last);
     }
 
     #[inline(always)]
     fn contains(&self, simd: impl Simd, table: &[u8], digest: u64) -> bool {
         let hash = self.equations.rehash(digest);
         let (start, coefficients) = (self.start(hash), Self::coefficients(hash));
-        let shift = start % BLOCK;
-        let masks = [
-            (coefficients << shift) as u64,
-            (coefficients << shift >> 64) as u64,
-            (coefficients >> 65) as u64 >> (63 - shift),
-        ];
-        let (stride, width) = (self.block_bytes(), self.equations.width);
-        let blocks = &table[(start / BLOCK) as usize * stride..];
-        let mut sum = 0;
-        if let Some(simd) = vectors(simd) {
-            for bit in (0..width as usize).step_by(LANES) {
-                let mut picked = u64x8::splat(simd, 0);
-                for (block, mask) in masks.into_iter().enumerate() {
-                    let bytes = &blocks[block * stride + 8 * bit..][..LINE];
-                    picked ^= u8x64::from_slice(simd, bytes).bitcast::<u64x8<_>>() & mask;
-                }
-                sum |= (picked.count_ones() & 1).simd_ne(0).to_bitmask() << bit;
-            }
-        } else {
-            for bit in 0..width as usize {
-                let word =
-                    |block: usize| packed::word_at(blocks, block * stride + 8 * bit) & masks[block];
-                sum |= u64::from((word(0) ^ word(1) ^ word(2)).count_ones() & 1) << bit;
-            }
+        let masks = masks(start, coefficients as u64, (coefficients >> 64) as u64);
+        let sum = self.sum(simd, table, start, masks, self.equations.width as usize);
+        self.equations.agrees(hash, sum)
+    }
+
+    /// In stages, so that all but the loads are worked out for eight keys at once.
+    #[inline(always)]
+    fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
+        let layout = *self;
+        let is_narrow = vectors(simd).is_some() && layout.equations.width as usize <= LANES;
+        let (true, Ok(range)) = (is_narrow, u32::try_from(layout.slots() - (RIBBON - 1))) else {
+            return contains_each(self, simd, table, digests, answers);
+        };
+        let mut rooms = [const { Buffer::<u64, CHUNK>::new() }; 7];
+        let [hashes, starts, lows, highs, a, b, c] = &mut rooms;
+        let hashes = &*hashes
+            .scratch()
+            .map(digests, |&digest| layout.equations.rehash(digest));
+        let starts = &*starts
+            .scratch()
+            .map(hashes, |&hash| reduce_in_lanes(hash, range));
+        let fold = |hash: u64, multiplier| {
+            hash.wrapping_mul(multiplier) ^ high_product_in_lanes(hash, multiplier)
+        };
+        let lows = &*lows
+            .scratch()
+            .map(hashes, |&hash| fold(hash, FOLDED[0]) | 1);
+        let highs = &*highs.scratch().map(hashes, |&hash| fold(hash, FOLDED[1]));
+        let of_key = |key: usize| masks(starts[key], lows[key], highs[key]);
+        let a = &*a.scratch().generate(
+            hashes.len(),
+            #[inline(always)]
+            |key| of_key(key)[0],
+        );
+        let b = &*b.scratch().generate(
+            hashes.len(),
+            #[inline(always)]
+            |key| of_key(key)[1],
+        );
+        let c = &*c.scratch().generate(
+            hashes.len(),
+            #[inline(always)]
+            |key| of_key(key)[2],
+        );
+        let mut sums = Buffer::<u8, CHUNK>::new();
+        let sums = sums.scratch().generate(
+            hashes.len(),
+            #[inline(always)]
+            |key| layout.sum(simd, table, starts[key], [a[key], b[key], c[key]], LANES) as u8,
+        );
+        for ((answer, &hash), &sum) in answers.iter_mut().zip(hashes).zip(&*sums) {
+            *answer = layout.equations.agrees(hash, sum.into());
         }
-        self.equations.any & (sum & low_bits(width) == self.equations.fingerprint(hash))
     }
 }
 
 impl Solves for Ribbon {
-    /// Repeats would solve, but in a table sized for all of them.
-    const TRIES_UNSORTED: bool = false;
-
     /// Keys queue for slots, and solving fails when the queue outgrows the ribbon. With a share
     /// e of spare slots, the chance of that at any one place is about exp(-2 * 128 * e).
     fn attempt(keys: u64, width: u32, attempt: u32) -> Result<Self, Error> {
@@ -165,7 +231,7 @@ impl Solves for Ribbon {
     }
 
     #[inline(always)]
-    fn solve(&self, _: impl Simd, digests: &[u64]) -> Result<Option<Table>, Error> {
-        band::solve(*self, digests)
+    fn solve(&self, _: impl Simd, digests: &mut [u64], table: &mut [u8]) -> Result<bool, Error> {
+        band::solve(*self, digests, table)
     }
 }

@@ -25,6 +25,7 @@ use crate::kernel::batch::prefetch_for;
 use crate::kernel::mix::low_bits;
 use crate::kernel::packed;
 use crate::model::either;
+use crate::model::occupancy::combined;
 use crate::{Error, Full, Inserted, MAX_CAPACITY, Usage};
 
 /// With the slice being filled, the ring then has a bit for each in one word.
@@ -285,16 +286,7 @@ impl Layout for Rotating {
         if let Storage::Stamps(stamps) = &self.storage {
             return self.stamps_usage(stamps, self.shown_keys().sum());
         }
-        let empty = Usage::counted(0.0, 0, 0.0, 0);
-        self.slice_usage(table)
-            .iter()
-            .fold(empty, |ring, slice| Usage {
-                fill_ratio: ring.fill_ratio + slice.fill_ratio / self.slices.len() as f64,
-                estimated_keys: ring.estimated_keys + slice.estimated_keys,
-                standard_error: ring.standard_error.hypot(slice.standard_error),
-                current_fpr: either(ring.current_fpr, slice.current_fpr),
-                over_capacity: ring.over_capacity || slice.over_capacity,
-            })
+        combined(&self.slice_usage(table))
     }
 
     fn format_version(&self) -> u32 {
@@ -398,6 +390,11 @@ impl Inserts for Rotating {
             storage: Storage::Stamps(stamps.grown()?),
             ..self.clone()
         })
+    }
+
+    /// By count, one key that is often repeated would push the rest of its shard out early.
+    fn can_be_sharded(&self) -> bool {
+        matches!(self.pace, Pace::Time(_))
     }
 
     fn clear(&mut self) {

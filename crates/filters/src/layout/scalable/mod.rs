@@ -9,7 +9,7 @@ mod schedule;
 pub use self::schedule::ScalableOptions;
 use self::schedule::Schedule;
 use super::{Blocked, Inserts, Layout, NeverFull, OwnCount, Params, Simd, Target, insert_each};
-use crate::kernel::batch::{CHUNK, is_cached};
+use crate::kernel::batch::{CHUNK, is_cached, prefetch_for};
 use crate::model::either;
 use crate::scratch::Buffer;
 use crate::{Error, Full, Inserted, MAX_CAPACITY, Plan, ScalableBloom, Usage};
@@ -61,6 +61,13 @@ fn newest_first<'a>(
     })
 }
 
+#[inline(always)]
+fn prefetch_in(layer: &Layer, table: &[u8], digests: &[u64]) {
+    if !is_cached(table.len()) {
+        prefetch_for(&layer.layout, table, digests);
+    }
+}
+
 /// Sets the answer of each digest that one of `layers` holds.
 #[inline(always)]
 fn ask_layers(
@@ -74,6 +81,7 @@ fn ask_layers(
     let mut room = Buffer::<bool, CHUNK>::new();
     let found = room.scratch().generate(digests.len(), |_| false);
     for (layer, table) in newest_first(layers, table) {
+        prefetch_in(layer, table, digests);
         layer.layout.contains_chunk(simd, table, digests, found);
         for (answer, &found) in answers.iter_mut().zip(&*found) {
             *answer |= found;
@@ -84,6 +92,7 @@ fn ask_layers(
 impl Layout for Scalable {
     const NAME: &'static str = "scalable";
     const ONE_KEY_IN_VECTORS: bool = true;
+    const STAGED: bool = true;
     type Options = ScalableOptions;
     type Digest = u64;
 
@@ -226,6 +235,7 @@ impl Inserts for Scalable {
             unseen[kept] = digest;
             kept += usize::from(!seen);
         }
+        prefetch_in(newest, table, &unseen[..kept]);
         newest.keys += newest.layout.insert_counting(simd, table, &unseen[..kept]);
         digests.len()
     }
