@@ -6,9 +6,9 @@ use crate::config::Target;
 use crate::hash::{HashFunction, Xxh3};
 use crate::kernel::batch::CHUNK;
 use crate::keying::Keying;
-use crate::layout::{Simd, Solves};
+use crate::layout::Solves;
 use crate::scratch::Buffer;
-use crate::simd::dispatch;
+use crate::simd::{dispatch, kernel};
 use crate::table::Table;
 use crate::table_filter::plan_of;
 use crate::{Config, Error, Key, Plan, Size, TableFilter};
@@ -188,14 +188,10 @@ impl<L: Solves, H: HashFunction> Collect for Builder<L, H> {
     }
 }
 
-#[fearless_simd_macros::simd]
-fn solve(
-    simd: impl Simd,
-    layout: &impl Solves,
-    digests: &mut [u64],
-    table: &mut [u8],
-) -> Result<bool, Error> {
-    layout.solve(simd, digests, table)
+kernel! {
+    fn solve<L: Solves>(simd, layout: &L, digests: &mut [u64], table: &mut [u8]) -> Result<bool, Error> {
+        layout.solve(simd, digests, table)
+    }
 }
 
 fn without_repeats(digests: &mut [u64]) -> &mut [u64] {

@@ -11,16 +11,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use fearless_simd_macros::simd;
 #[cfg(feature = "rayon")]
 use rayon::prelude::*;
 
 use crate::hash::{HashFunction, Xxh3};
 use crate::kernel::batch::{CHUNK, outgrows_cache, prefetch_keys};
 use crate::keying::{Digest, Keying};
-use crate::layout::{SetsBits, Simd, needs_whole_keys};
+use crate::layout::{SetsBits, needs_whole_keys};
 use crate::scratch::Buffer;
-use crate::simd::dispatch;
+use crate::simd::{dispatch, kernel};
 use crate::table::{AtomicTable, LINE, Table};
 use crate::{Error, Inserted, Key, TableFilter};
 
@@ -459,41 +458,31 @@ fn prefetching<L: SetsBits>(
     }
 }
 
-/// If the layout is in one line, the caller holds the lock of every digest in `range`.
-#[simd]
-fn set_each<L: SetsBits>(
-    _: impl Simd,
-    layout: &L,
-    words: &[AtomicU64],
-    digests: &[L::Digest],
-    range: Range<usize>,
-) {
-    let layout = &layout.clone();
-    prefetching(
-        layout,
-        words,
-        digests,
-        range,
-        #[inline(always)]
-        |_, digest| _ = set(layout, words, digest, L::IN_ONE_LINE),
-    );
+// If the layout is in one line, the caller holds the lock of every digest in `range`.
+kernel! {
+    fn set_each<L: SetsBits>(simd, layout: &L, words: &[AtomicU64], digests: &[L::Digest], range: Range<usize>) {
+        let layout = &layout.clone();
+        prefetching(
+            layout,
+            words,
+            digests,
+            range,
+            #[inline(always)]
+            |_, digest| _ = set(layout, words, digest, L::IN_ONE_LINE),
+        );
+    }
 }
 
-#[simd]
-fn holds_each<L: SetsBits>(
-    _: impl Simd,
-    layout: &L,
-    words: &[AtomicU64],
-    digests: &[L::Digest],
-    answers: &mut [bool],
-) {
-    let layout = &layout.clone();
-    prefetching(
-        layout,
-        words,
-        digests,
-        0..digests.len(),
-        #[inline(always)]
-        |index, digest| answers[index] = holds(layout, words, digest),
-    );
+kernel! {
+    fn holds_each<L: SetsBits>(simd, layout: &L, words: &[AtomicU64], digests: &[L::Digest], answers: &mut [bool]) {
+        let layout = &layout.clone();
+        prefetching(
+            layout,
+            words,
+            digests,
+            0..digests.len(),
+            #[inline(always)]
+            |index, digest| answers[index] = holds(layout, words, digest),
+        );
+    }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 
 use fearless_simd::{Level, Simd};
+// Only an optimised build uses it; see `kernel!`.
+use fearless_simd_macros as _;
 
 /// The instructions that a filter's kernels use. Every level writes the same bits.
 ///
@@ -102,8 +104,7 @@ pub fn vectors<S: Simd>(simd: S) -> Option<S> {
     (!simd.level().is_fallback()).then_some(simd)
 }
 
-/// Evaluates `$call` with `$simd` the token of `$level`. It should call a `#[simd]` function,
-/// which is compiled for that level's instructions and takes its arguments in registers.
+/// Evaluates `$call` with `$simd` the token of `$level`. It should call a [`kernel!`].
 macro_rules! dispatch {
     ($level:expr, $simd:ident => $call:expr) => {
         match $level.0 {
@@ -125,6 +126,24 @@ macro_rules! dispatch {
     };
 }
 pub(crate) use dispatch;
+
+/// Defines a function whose body is compiled for the instructions of its first argument's level.
+///
+/// `#[simd]` passes the other arguments in registers, known not to alias. Unoptimised, though, it
+/// leaves a copy of the body for every level there is, so a debug build uses a closure.
+macro_rules! kernel {
+    (fn $name:ident<L: $trait:ident>($simd:ident $(, $argument:ident: $type:ty)*) $(-> $output:ty)? $body:block) => {
+        #[cfg(not(debug_assertions))]
+        #[fearless_simd_macros::simd]
+        fn $name<L: $trait>($simd: impl fearless_simd::Simd $(, $argument: $type)*) $(-> $output)? $body
+
+        #[cfg(debug_assertions)]
+        fn $name<L: $trait>($simd: impl fearless_simd::Simd $(, $argument: $type)*) $(-> $output)? {
+            $simd.vectorize(#[inline(always)] move || $body)
+        }
+    };
+}
+pub(crate) use kernel;
 
 /// Keeps a rare path from crowding the registers of the common one.
 #[inline(never)]

@@ -6,13 +6,10 @@
 use std::iter::zip;
 use std::ops::Range;
 
-use fearless_simd::Simd;
-use fearless_simd_macros::simd;
-
 use super::packed::prefetch;
 use crate::layout::{Inserts, Layout, Removes, contains_each, insert_each};
 use crate::scratch::{Buffer, Scratch};
-use crate::simd::dispatch;
+use crate::simd::{dispatch, kernel};
 use crate::table::LINE;
 use crate::{Inserted, SimdLevel};
 
@@ -182,30 +179,25 @@ pub fn contains<L: Layout>(
     source: &dyn Digests<L::Digest>,
     answers: &mut [bool],
 ) {
-    #[simd]
-    fn kernel<L: Layout>(
-        simd: impl Simd,
-        layout: &L,
-        table: &[u8],
-        step: Step<L::Digest>,
-        answers: &mut [bool],
-    ) {
-        let answers = &mut answers[step.keys.clone()];
-        if L::STAGED && !step.by_key || layout.digests_a_key() > 1 {
-            return layout.contains_chunk(simd, table, step.digests, answers);
+    kernel! {
+        fn kernel<L: Layout>(simd, layout: &L, table: &[u8], step: Step<L::Digest>, answers: &mut [bool]) {
+            let answers = &mut answers[step.keys.clone()];
+            if L::STAGED && !step.by_key || layout.digests_a_key() > 1 {
+                return layout.contains_chunk(simd, table, step.digests, answers);
+            }
+            step.in_groups(
+                #[inline(always)]
+                |first, digests, upcoming| {
+                    prefetch_for(layout, table, upcoming);
+                    let answers = &mut answers[first..][..digests.len()];
+                    match L::STAGED {
+                        true => contains_each(layout, simd, table, digests, answers),
+                        false => layout.contains_chunk(simd, table, digests, answers),
+                    }
+                    digests.len()
+                },
+            );
         }
-        step.in_groups(
-            #[inline(always)]
-            |first, digests, upcoming| {
-                prefetch_for(layout, table, upcoming);
-                let answers = &mut answers[first..][..digests.len()];
-                match L::STAGED {
-                    true => contains_each(layout, simd, table, digests, answers),
-                    false => layout.contains_chunk(simd, table, digests, answers),
-                }
-                digests.len()
-            },
-        );
     }
     Pass::new(layout, table, source.keys() < LEAST_STAGED).run(source, |step| {
         let (handled, answers) = (step.digests.len(), &mut *answers);
@@ -221,26 +213,22 @@ pub fn insert<L: Inserts>(
     table: &mut [u8],
     source: &dyn Digests<L::Digest>,
 ) -> usize {
-    #[simd]
-    fn kernel<L: Inserts>(
-        simd: impl Simd,
-        layout: &mut L,
-        table: &mut [u8],
-        step: Step<L::Digest>,
-    ) -> usize {
-        if L::STAGED && !step.by_key {
-            return layout.insert_chunk(simd, table, step.digests);
+    kernel! {
+        fn kernel<L: Inserts>(simd, layout: &mut L, table: &mut [u8], step: Step<L::Digest>) -> usize {
+            if L::STAGED && !step.by_key {
+                return layout.insert_chunk(simd, table, step.digests);
+            }
+            step.in_groups(
+                #[inline(always)]
+                |_, digests, upcoming| {
+                    prefetch_for(layout, table, upcoming);
+                    match L::STAGED {
+                        true => insert_each(layout, simd, table, digests),
+                        false => layout.insert_chunk(simd, table, digests),
+                    }
+                },
+            )
         }
-        step.in_groups(
-            #[inline(always)]
-            |_, digests, upcoming| {
-                prefetch_for(layout, table, upcoming);
-                match L::STAGED {
-                    true => insert_each(layout, simd, table, digests),
-                    false => layout.insert_chunk(simd, table, digests),
-                }
-            },
-        )
     }
     // Without vectors, stages only add work, unless they have cache misses to overlap.
     let stages_idle = level == SimdLevel::SCALAR && !outgrows_cache(table);
@@ -258,29 +246,24 @@ pub fn insert_telling<L: Inserts>(
     source: &dyn Digests<L::Digest>,
     is_new: &mut [bool],
 ) -> usize {
-    #[simd]
-    fn kernel<L: Inserts>(
-        simd: impl Simd,
-        layout: &mut L,
-        table: &mut [u8],
-        step: Step<L::Digest>,
-        is_new: &mut [bool],
-    ) -> usize {
-        let is_new = &mut is_new[step.keys.clone()];
-        step.in_groups(
-            #[inline(always)]
-            |first, digests, upcoming| {
-                prefetch_for(layout, table, upcoming);
-                for (accepted, (&digest, is_new)) in zip(digests, &mut is_new[first..]).enumerate()
-                {
-                    let Ok(inserted) = layout.insert(simd, table, digest) else {
-                        return accepted;
-                    };
-                    *is_new = inserted == Inserted::DefinitelyNew;
-                }
-                digests.len()
-            },
-        )
+    kernel! {
+        fn kernel<L: Inserts>(simd, layout: &mut L, table: &mut [u8], step: Step<L::Digest>, is_new: &mut [bool]) -> usize {
+            let is_new = &mut is_new[step.keys.clone()];
+            step.in_groups(
+                #[inline(always)]
+                |first, digests, upcoming| {
+                    prefetch_for(layout, table, upcoming);
+                    for (accepted, (&digest, is_new)) in zip(digests, &mut is_new[first..]).enumerate()
+                    {
+                        let Ok(inserted) = layout.insert(simd, table, digest) else {
+                            return accepted;
+                        };
+                        *is_new = inserted == Inserted::DefinitelyNew;
+                    }
+                    digests.len()
+                },
+            )
+        }
     }
     Pass::new(layout, table, true).run(source, |step| {
         let (layout, table, is_new) = (&mut *layout, &mut *table, &mut *is_new);
@@ -295,15 +278,11 @@ pub fn remove<L: Removes>(
     table: &mut [u8],
     source: &dyn Digests<L::Digest>,
 ) -> usize {
-    #[simd]
-    fn kernel<L: Removes>(
-        simd: impl Simd,
-        layout: &L,
-        table: &mut [u8],
-        step: Step<L::Digest>,
-    ) -> usize {
-        prefetch_for(layout, table, step.upcoming);
-        layout.remove_chunk(simd, table, step.digests)
+    kernel! {
+        fn kernel<L: Removes>(simd, layout: &L, table: &mut [u8], step: Step<L::Digest>) -> usize {
+            prefetch_for(layout, table, step.upcoming);
+            layout.remove_chunk(simd, table, step.digests)
+        }
     }
     let mut found = 0;
     Pass::new(layout, table, source.keys() < LEAST_STAGED).run(source, |step| {

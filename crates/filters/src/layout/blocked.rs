@@ -111,7 +111,13 @@ impl Layout for Blocked {
 
     #[inline(always)]
     fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        with_block!(self.0, BYTES => BlockKernel::<BYTES, 1>::contains_chunk(simd, self.0, table, digests, answers));
+        let layout = self.0;
+        if layout.is_plain(1) {
+            return BlockKernel::<LINE, 1>::contains_in_groups(
+                simd, layout, 1, table, digests, answers,
+            );
+        }
+        with_block!(layout, BYTES => BlockKernel::<BYTES, 1>::contains_chunk(simd, layout, table, digests, answers));
     }
 }
 
@@ -147,24 +153,44 @@ impl Blocked {
         BlockKernel::<LINE, 1>::contains(simd, self.0, self.0.groups(), table, digest)
     }
 
-    /// Inserts a chunk, and returns how many of its keys were new. Where that is unused, the
-    /// compiler drops the counting.
-    #[inline(always)]
+    /// Inserts a chunk, and returns how many of its keys were new.
     pub(super) fn insert_counting(self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> u64 {
-        let (layout, mut new) = (self.0, 0);
-        with_block!(layout, BYTES => if vectors(simd).is_some() {
-            BlockKernel::<BYTES, 1>::update_chunk(simd, layout, table, digests, #[inline(always)] |line, mask| {
-                new += u64::from((mask & !line).simd_ne(0).any_true());
-                line | mask
-            });
-        } else {
-            for &digest in digests {
-                let inserted = insert::<BYTES>(simd, layout, layout.groups(), table, digest);
-                new += u64::from(inserted == Inserted::DefinitelyNew);
-            }
-        });
-        new
+        out_of_line(
+            simd,
+            #[inline(always)]
+            move || insert_chunk::<LINE>(simd, self.0, table, digests),
+        )
     }
+}
+
+/// Returns how many keys were new. Where that is unused, the compiler drops the counting.
+#[inline(always)]
+fn insert_chunk<const BYTES: usize>(
+    simd: impl Simd,
+    layout: Blocks,
+    table: &mut [u8],
+    digests: &[u64],
+) -> u64 {
+    let mut new = 0;
+    if vectors(simd).is_none() {
+        for &digest in digests {
+            let inserted = insert::<BYTES>(simd, layout, layout.groups(), table, digest);
+            new += u64::from(inserted == Inserted::DefinitelyNew);
+        }
+        return new;
+    }
+    BlockKernel::<BYTES, 1>::update_chunk(
+        simd,
+        layout,
+        table,
+        digests,
+        #[inline(always)]
+        |line, mask| {
+            new += u64::from((mask & !line).simd_ne(0).any_true());
+            line | mask
+        },
+    );
+    new
 }
 
 impl Inserts for Blocked {
@@ -183,7 +209,19 @@ impl Inserts for Blocked {
 
     #[inline(always)]
     fn insert_chunk(&mut self, simd: impl Simd, table: &mut [u8], digests: &[u64]) -> usize {
-        self.insert_counting(simd, table, digests);
+        let layout = self.0;
+        if layout.is_plain(1) && vectors(simd).is_some() {
+            BlockKernel::<LINE, 1>::update_plain(
+                simd,
+                layout,
+                table,
+                digests,
+                #[inline(always)]
+                |line, mask| line | mask,
+            );
+        } else {
+            with_block!(layout, BYTES => out_of_line(simd, #[inline(always)] move || _ = insert_chunk::<BYTES>(simd, layout, table, digests)));
+        }
         digests.len()
     }
 }

@@ -14,7 +14,7 @@ use crate::model::sizing::{self, Dimensions, Unit};
 use crate::model::{coverage, either, with_hash_floor};
 use crate::saved::Params;
 use crate::scratch::Buffer;
-use crate::simd::vectors;
+use crate::simd::{out_of_line, vectors};
 use crate::{Error, MAX_BITS, MAX_K, Usage};
 
 const LANES: u32 = 8;
@@ -221,7 +221,7 @@ impl<const BYTES: usize, const CELL_BITS: u32> BlockKernel<BYTES, CELL_BITS> {
         empty.all_false()
     }
 
-    #[inline(always)]
+    /// A call of its own, as it has a loop for each common number of groups.
     pub fn contains_chunk(
         simd: impl Simd,
         layout: Blocks,
@@ -229,31 +229,56 @@ impl<const BYTES: usize, const CELL_BITS: u32> BlockKernel<BYTES, CELL_BITS> {
         digests: &[u64],
         answers: &mut [bool],
     ) {
+        out_of_line(
+            simd,
+            #[inline(always)]
+            move || with_groups!(layout, groups => Self::contains_in_groups(simd, layout, groups, table, digests, answers)),
+        )
+    }
+
+    #[inline(always)]
+    pub fn contains_in_groups(
+        simd: impl Simd,
+        layout: Blocks,
+        groups: u32,
+        table: &[u8],
+        digests: &[u64],
+        answers: &mut [bool],
+    ) {
         let Some(simd) = vectors(simd) else {
             for (answer, &digest) in answers.iter_mut().zip(digests) {
-                *answer = Self::contains(simd, layout, layout.groups(), table, digest);
+                *answer = Self::contains(simd, layout, groups, table, digest);
             }
             return;
         };
         let blocks = table.as_chunks::<BYTES>().0;
         let first_salts = pairs::both(u32x8::load_array_ref(simd, layout.salts(0)));
-        with_groups!(layout, groups => pairs::answer(digests, answers, #[inline(always)] |pair @ &[a, b]| {
-            let both = [block::load(simd, &blocks[layout.block(a)]), block::load(simd, &blocks[layout.block(b)])];
-            let mut empty = mask32x16::splat(simd, false);
-            for group in 0..groups {
-                let products = match group {
-                    0 => first_salts * pairs::splat(simd, pair),
-                    _ => {
-                        let seeds = [seed(a, group).into(), seed(b, group).into()];
-                        pairs::both(u32x8::load_array_ref(simd, layout.salts(group))) * pairs::splat(simd, &seeds)
-                    }
-                };
-                let bits = (products >> Self::SHIFT) & Self::CELL_START;
-                let cells = block::words_of_pair(simd, both, bits >> 5) >> (bits & 31);
-                empty |= (cells & Self::CELL).simd_eq(0);
-            }
-            empty
-        }))
+        pairs::answer(
+            digests,
+            answers,
+            #[inline(always)]
+            |pair @ &[a, b]| {
+                let both = [
+                    block::load(simd, &blocks[layout.block(a)]),
+                    block::load(simd, &blocks[layout.block(b)]),
+                ];
+                let mut empty = mask32x16::splat(simd, false);
+                for group in 0..groups {
+                    let products = match group {
+                        0 => first_salts * pairs::splat(simd, pair),
+                        _ => {
+                            let seeds = [seed(a, group).into(), seed(b, group).into()];
+                            pairs::both(u32x8::load_array_ref(simd, layout.salts(group)))
+                                * pairs::splat(simd, &seeds)
+                        }
+                    };
+                    let bits = (products >> Self::SHIFT) & Self::CELL_START;
+                    let cells = block::words_of_pair(simd, both, bits >> 5) >> (bits & 31);
+                    empty |= (cells & Self::CELL).simd_eq(0);
+                }
+                empty
+            },
+        )
     }
 
     /// The lowest bit of each of a key's cells, as 64-bit words.
@@ -285,11 +310,30 @@ impl<const BYTES: usize, const CELL_BITS: u32> BlockKernel<BYTES, CELL_BITS> {
         digests: &[u64],
         mut update: impl FnMut(u32x16<S>, u32x16<S>) -> u32x16<S>,
     ) {
-        // Six probes are best for 1%, and each lane left out saves a tenth of the time.
-        if BYTES == 64 && layout.k <= 6 {
-            return Self::update_in(simd, layout, [1, 6], table, digests, &mut update);
+        match layout.groups() {
+            1 if BYTES == 64 => Self::update_plain(simd, layout, table, digests, update),
+            1 => Self::update_in(simd, layout, [1, LANES], table, digests, &mut update),
+            2 if BYTES == 64 => {
+                Self::update_in(simd, layout, [2, LANES], table, digests, &mut update)
+            }
+            groups => Self::update_in(simd, layout, [groups, LANES], table, digests, &mut update),
         }
-        with_groups!(layout, groups => Self::update_in(simd, layout, [groups, LANES], table, digests, &mut update))
+    }
+
+    /// [`update_chunk`](Self::update_chunk), where there is one group.
+    #[inline(always)]
+    pub fn update_plain<S: Simd>(
+        simd: S,
+        layout: Blocks,
+        table: &mut [u8],
+        digests: &[u64],
+        mut update: impl FnMut(u32x16<S>, u32x16<S>) -> u32x16<S>,
+    ) {
+        // Six probes are best for 1%, and each lane left out saves a tenth of the time.
+        match layout.k {
+            ..=6 => Self::update_in(simd, layout, [1, 6], table, digests, &mut update),
+            _ => Self::update_in(simd, layout, [1, LANES], table, digests, &mut update),
+        }
     }
 
     #[inline(always)]

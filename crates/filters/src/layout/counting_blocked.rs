@@ -150,7 +150,10 @@ impl Layout for CountingBlocked {
 
     #[inline(always)]
     fn contains_chunk(&self, simd: impl Simd, table: &[u8], digests: &[u64], answers: &mut [bool]) {
-        Counters::contains_chunk(simd, self.0, table, digests, answers);
+        match self.0.groups() {
+            1 => Counters::contains_in_groups(simd, self.0, 1, table, digests, answers),
+            _ => Counters::contains_chunk(simd, self.0, table, digests, answers),
+        }
     }
 }
 
