@@ -28,6 +28,9 @@
 //! | [`BinaryFuse`], [`Ribbon`] | a fixed set, in the least memory | built once, by a [`Builder`] |
 //! | [`ExactSet`] | no errors at all | [`Insert`], [`Remove`], [`Merge`] |
 //!
+//! [`Sharded`] shares the others between threads, [`AnyFilter`] is a filter whose variant is chosen at
+//! run time, and [`layout`] is for adding one.
+//!
 //! The `serde` feature serialises a filter as its saved bytes, and `rayon` adds a parallel insert.
 #![warn(missing_docs)]
 
@@ -96,7 +99,8 @@ pub type BlockedBloom<H = Xxh3> = TableFilter<layout::Blocked, H>;
 /// Parquet's layout: one bit in each of a block's eight 32-bit words.
 ///
 /// It is the fastest variant, and needs 10.5 bits a key for 1%. With k fixed at 8 it wastes memory
-/// far from that rate: 41 bits a key for 0.001%.
+/// far from that rate: 41 bits a key for 0.001%. Blocks of a whole line, which
+/// [`SplitBlockOptions`] can ask for, need a little less.
 pub type SplitBlockBloom<H = Xxh3> = TableFilter<layout::SplitBlock, H>;
 
 /// A classic Bloom filter with 4-bit counters, for removal at four times the memory.

@@ -257,7 +257,7 @@ pub trait Merges: Inserts {
     fn intersection(ours: u64, theirs: u64) -> u64;
 }
 
-/// A Bloom layout: an insert only sets bits, so tables merge and threads need no locks.
+/// A Bloom layout: an insert only sets bits, so tables merge and a lookup on any thread needs no lock.
 pub trait SetsBits: Inserts {
     /// Whether all of a key's bits are in one cache line. Threads then take one lock for it, and
     /// need no atomic write.

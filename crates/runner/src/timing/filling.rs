@@ -34,7 +34,7 @@ impl Filling {
         Ok(elapsed)
     }
 
-    /// Inserts each of `batches` through the filter's lock-free form, which refuses nothing.
+    /// Inserts each of `batches` through the filter's shared form, which refuses nothing.
     pub fn insert_shared(mut self, batches: &[Keys], call: Call) -> Result<(Self, Vec<Duration>)> {
         let shared = self.filter.share()?;
         let mut times = vec![Duration::ZERO; batches.len()];

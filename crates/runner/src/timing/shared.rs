@@ -16,7 +16,7 @@ use bloomlab_keys::Side;
 /// The keys that the threads share between two pauses to make more.
 const SLAB_KEYS: u64 = 1 << 20;
 
-/// Like [`sample`](super::sample), through the filter's lock-free form on `threads` threads.
+/// Like [`sample`](super::sample), through the filter's shared form on `threads` threads.
 ///
 /// Times are on the clock, over the keys of all the threads, so perfect scaling divides them.
 pub fn sample_shared(trial: &Trial, threads: usize, round: u64) -> Result<Sample> {
