@@ -2,6 +2,7 @@
 
 use crate::error::require_same;
 use crate::hash::HashFunction;
+use crate::kernel::batch::prefetch_beyond;
 use crate::kernel::mix::{GOLDEN, mix};
 use crate::scratch::Scratch;
 use crate::{Config, Encoded, Error, Info, Key, KeyType, SimdLevel, Spelling};
@@ -156,7 +157,17 @@ impl<H: HashFunction> Keying<H> {
             ),
             None => match K::as_slices(keys) {
                 Some(slices) => self.hash.hash_slices(slices, self.seed, room),
-                None => room.map(keys, |key| self.digest(key)),
+                None => room.map(keys, |key| {
+                    key.encode(
+                        #[inline(always)]
+                        |encoded| {
+                            if let Encoded::Bytes(bytes) = encoded {
+                                prefetch_beyond(bytes);
+                            }
+                            self.digest_encoded(encoded)
+                        },
+                    )
+                }),
             },
         }
     }

@@ -11,6 +11,7 @@ pub use digester::Digester;
 pub use functions::{AHash, Murmur3, SipHash, WyHash};
 
 use crate::SimdLevel;
+use crate::kernel::batch::prefetch_beyond;
 use crate::kernel::mix::GOLDEN;
 use crate::scratch::Scratch;
 
@@ -67,7 +68,7 @@ pub trait HashFunction: Copy + Send + Sync + 'static {
         seed: u64,
         digests: Scratch<'a, u64>,
     ) -> &'a mut [u64] {
-        digests.map(keys, |key| self.hash(key, seed))
+        digests.map(keys, |key| self.hash(prefetch_beyond(key), seed))
     }
 }
 

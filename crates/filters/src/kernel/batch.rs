@@ -30,6 +30,12 @@ const GROUP: usize = 16;
 /// Tables up to this size stay in L2, where prefetching only adds instructions.
 const CACHED_BYTES: usize = 512 << 10;
 
+/// Whether a table is mostly in memory, where even loads that do not depend on each other wait.
+#[inline(always)]
+pub fn outgrows_all_caches<T>(table: &[T]) -> bool {
+    size_of_val(table) > 16 << 20
+}
+
 #[inline(always)]
 pub fn outgrows_cache<T>(table: &[T]) -> bool {
     !is_cached(size_of_val(table))
@@ -55,6 +61,16 @@ pub fn prefetch_keys<K>(keys: &[K], current: &Range<usize>) {
     for index in ahead.step_by((LINE / size_of::<K>().max(1)).max(1)) {
         prefetch_index::prefetch_index(keys, index);
     }
+}
+
+/// Returns `key`, having started to load what lies some way past it. A batch's strings are mostly
+/// in order in memory, so that is where later keys are. A prefetch never faults, wherever it points.
+#[inline(always)]
+pub fn prefetch_beyond(key: &[u8]) -> &[u8] {
+    const AHEAD_BYTES: usize = 2048;
+    prefetch_index::prefetch_index(key, AHEAD_BYTES);
+    prefetch_index::prefetch_index(key, AHEAD_BYTES + key.len() / 2);
+    key
 }
 
 /// One call of a kernel.

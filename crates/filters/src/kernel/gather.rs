@@ -5,7 +5,7 @@
 //! plain loads on AMD.
 #![allow(unsafe_code)]
 
-use super::batch::outgrows_cache;
+use super::batch::{outgrows_all_caches, outgrows_cache};
 use super::packed::prefetch;
 use crate::scratch::Scratch;
 
@@ -99,6 +99,18 @@ fn assert_below(places: &[u32], len: usize) {
     assert!((places.iter().fold(0, |last, &place| place.max(last)) as usize) < len);
 }
 
+/// Loads of whole cells are so few instructions that within the caches they overlap by themselves.
+#[inline(always)]
+fn prefetch_in_memory<T>(cells: &[T], places: &[u32]) {
+    for &place in if outgrows_all_caches(cells) {
+        places
+    } else {
+        &[]
+    } {
+        prefetch_index::prefetch_index(cells, place as usize);
+    }
+}
+
 /// The table's 32-bit word at each place of two lists.
 #[inline(always)]
 pub fn quads<'a>(
@@ -153,6 +165,9 @@ pub fn xor_of_bytes<'a>(table: &[u8], places: [&[u32]; 3], room: Scratch<'a, u8>
     unsafe fn load<'a>(table: &[u8], [a, b, c]: [&[u32]; 3], room: Scratch<'a, u8>) -> &'a [u8] {
         // SAFETY: the caller checked every place.
         let byte = |place: u32| unsafe { *table.get_unchecked(place as usize) };
+        [a, b, c]
+            .into_iter()
+            .for_each(|places| prefetch_in_memory(table, places));
         let (b, c) = (&b[..a.len()], &c[..a.len()]);
         room.generate(a.len(), |key| byte(a[key]) ^ byte(b[key]) ^ byte(c[key]))
     }
