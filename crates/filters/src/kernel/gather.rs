@@ -99,14 +99,9 @@ fn assert_below(places: &[u32], len: usize) {
     assert!((places.iter().fold(0, |last, &place| place.max(last)) as usize) < len);
 }
 
-/// Loads of whole cells are so few instructions that within the caches they overlap by themselves.
 #[inline(always)]
-fn prefetch_in_memory<T>(cells: &[T], places: &[u32]) {
-    for &place in if outgrows_all_caches(cells) {
-        places
-    } else {
-        &[]
-    } {
+fn prefetch_cells<T>(cells: &[T], places: &[u32]) {
+    for &place in places {
         prefetch_index::prefetch_index(cells, place as usize);
     }
 }
@@ -121,9 +116,7 @@ pub fn quads<'a>(
     #[inline(never)]
     unsafe fn load<'a>(quads: &[[u8; 4]], places: &[u32], room: Scratch<'a, u32>) -> &'a [u32] {
         if outgrows_cache(quads) {
-            places
-                .iter()
-                .for_each(|&place| prefetch_index::prefetch_index(quads, place as usize));
+            prefetch_cells(quads, places);
         }
         // SAFETY: the caller checked every place.
         room.map(places, |&place| {
@@ -165,9 +158,12 @@ pub fn xor_of_bytes<'a>(table: &[u8], places: [&[u32]; 3], room: Scratch<'a, u8>
     unsafe fn load<'a>(table: &[u8], [a, b, c]: [&[u32]; 3], room: Scratch<'a, u8>) -> &'a [u8] {
         // SAFETY: the caller checked every place.
         let byte = |place: u32| unsafe { *table.get_unchecked(place as usize) };
-        [a, b, c]
-            .into_iter()
-            .for_each(|places| prefetch_in_memory(table, places));
+        // These loads are so few instructions that within the caches they overlap by themselves.
+        if outgrows_all_caches(table) {
+            for places in [a, b, c] {
+                prefetch_cells(table, places);
+            }
+        }
         let (b, c) = (&b[..a.len()], &c[..a.len()]);
         room.generate(a.len(), |key| byte(a[key]) ^ byte(b[key]) ^ byte(c[key]))
     }
