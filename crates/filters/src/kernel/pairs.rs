@@ -1,5 +1,7 @@
 //! Looking up two keys at once, each in eight of a vector's sixteen lanes.
 
+use std::hint::black_box;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x16, u32x8, u32x16, u64x2};
 
@@ -31,7 +33,9 @@ pub fn answer<S: Simd>(
     // Masks are stored as they are, and a second pass turns 64 of them into answers at a time.
     let mut room = Buffer::<[u8; 2], { CHUNK / 2 }>::new();
     let (pairs, odd) = digests.as_chunks();
-    let failed = room.scratch().map(
+    // Left to see that a group's masks fit one register, the compiler reads each back with a wider
+    // load as soon as it is stored, and every such load stalls.
+    let failed = black_box(&mut room).scratch().map(
         pairs,
         #[inline(always)]
         |pair| (failures(pair).to_bitmask() as u16).to_le_bytes(),
